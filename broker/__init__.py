@@ -1,0 +1,1 @@
+"""Feedback Broker. Only `broker.client` and `broker.testing` are public."""

@@ -1,0 +1,48 @@
+"""The `feedback-broker` command. Each subcommand's module is loaded only when it is needed."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from broker.cli.output import warn
+from broker.errors import BrokerError
+from mcp_shim import __version__
+
+# In the order of `--help`: the name, and the module of `broker.cli` whose `<name>_command` it is.
+_COMMANDS = {
+    "import": "importing",
+    "export": "exporting",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module = importlib.import_module(f"broker.cli.{_COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="feedback-broker")
+def commands() -> None:
+    """Approve what AI agents draft from your customers' feedback. With no command, opens the inbox."""
+
+
+def main() -> None:
+    # Whatever the home holds is for its owner alone; so is an export, until they share it.
+    os.umask(0o077)
+    try:
+        commands(prog_name="feedback-broker")
+    except BrokerError as error:
+        warn(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        warn(f"Error: {error.filename or 'The system'}: {error.strerror or error}; mend that and try again.")
+        sys.exit(1)

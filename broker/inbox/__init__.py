@@ -1,0 +1,1 @@
+"""Requests, their moves, their store, and waiting for decisions."""

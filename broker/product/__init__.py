@@ -1,0 +1,1 @@
+"""product.db: its schema and its queries."""

@@ -1,0 +1,70 @@
+"""Items: pieces of customer feedback, as stored."""
+
+import datetime
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    id: str
+    text: str
+    date: datetime.date | None = None
+    rating: float | None = None
+    # The best score: 5 for stars, which start at 1, and 10 for NPS, which starts at 0.
+    rating_scale: int | None = None
+    source: str | None = None
+    customer_id: str | None = None
+    customer_name: str | None = None
+    customer_segment: str | None = None
+    customer_status: str | None = None
+    revenue: float | None = None
+    extra: Mapping[str, str] = field(default_factory=dict)
+
+
+_COLUMNS = [column.name for column in fields(Item)]
+
+
+def item_from_row(row: sqlite3.Row) -> Item:
+    """The item in a row that holds the columns of `items`."""
+    values = {name: row[name] for name in _COLUMNS}
+    values["date"] = row["date"] and datetime.date.fromisoformat(row["date"])
+    values["extra"] = json.loads(row["extra"])
+    return Item(**values)
+
+
+def count_items(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM items").fetchone()[0])
+
+
+def find_item(db: sqlite3.Connection, item_id: str) -> Item | None:
+    row = db.execute("SELECT * FROM items WHERE id = ?", (item_id,)).fetchone()
+    return item_from_row(row) if row else None
+
+
+def all_items(db: sqlite3.Connection) -> Iterator[Item]:
+    """Every item, in the order of its first import."""
+    return map(item_from_row, db.execute("SELECT * FROM items ORDER BY number"))
+
+
+def write_items(db: sqlite3.Connection, items: Iterable[Item]) -> None:
+    """Add the items, or update those whose id is stored."""
+    updates = ", ".join(f"{name} = excluded.{name}" for name in _COLUMNS if name != "id")
+    db.executemany(
+        f"INSERT INTO items ({', '.join(_COLUMNS)}) VALUES ({', '.join(':' + name for name in _COLUMNS)}) "
+        f"ON CONFLICT (id) DO UPDATE SET {updates}",
+        map(_row_from_item, items),
+    )
+
+
+def delete_items(db: sqlite3.Connection, item_ids: Iterable[str]) -> None:
+    db.executemany("DELETE FROM items WHERE id = ?", ((item_id,) for item_id in item_ids))
+
+
+def _row_from_item(item: Item) -> dict[str, object]:
+    row = {name: getattr(item, name) for name in _COLUMNS}
+    row["date"] = item.date and item.date.isoformat()
+    row["extra"] = json.dumps(dict(item.extra), ensure_ascii=False)
+    return row

@@ -1,0 +1,1 @@
+"""The running broker: its lock and its sockets."""

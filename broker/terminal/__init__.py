@@ -1,0 +1,1 @@
+"""The inbox screen, and the rendering that commands share with it."""

@@ -1,0 +1,1 @@
+"""Passages, embedding and search ranking."""

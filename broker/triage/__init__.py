@@ -1,0 +1,1 @@
+"""Themes, severity, evidence and drafts."""

@@ -1,0 +1,130 @@
+"""What triage answers with. The tools return these records field for field, so the names are fixed."""
+
+import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+Severity = Literal["critical", "high", "medium", "low"]
+ItemKind = Literal["bug", "request", "question", "praise", "other"]
+ThemeKind = Literal["problem", "strength"]
+
+
+class ItemView(BaseModel):
+    """An item with what triage made of it: a row of `export items`."""
+
+    id: str
+    text: str
+    date: datetime.date | None
+    rating: float | None
+    rating_scale: int | None = Field(description="The best score: 5 for stars, 10 for NPS")
+    source: str | None
+    customer_id: str | None
+    customer_segment: str | None
+    theme_id: str | None = Field(description="The main theme; null where the item is unsorted")
+    theme_ids: list[str]
+    severity: Severity
+    kind: ItemKind
+
+
+class SearchHit(ItemView):
+    score: float
+
+
+class SearchResults(BaseModel):
+    results: list[SearchHit]
+    total: int
+
+
+class Theme(BaseModel):
+    theme_id: str
+    label: str
+    size: int = Field(description="The number of items in the theme")
+    kind: ThemeKind
+    keywords: list[str]
+    representative_item_id: str
+
+
+class ThemeList(BaseModel):
+    themes: list[Theme] = Field(description="Largest first")
+    total: int = Field(description="The number of themes, on all pages")
+    unsorted: int = Field(description="The number of items in no theme")
+    item_count: int = Field(description="The number of items in the store")
+
+
+class Quote(BaseModel):
+    feedback_id: str
+    source: str | None
+    quote: str = Field(description="Word for word from the item")
+
+
+class SegmentCount(BaseModel):
+    customer_segment: str
+    count: int
+
+
+class DateRange(BaseModel):
+    earliest: datetime.date | None
+    latest: datetime.date | None
+
+
+class Frequency(BaseModel):
+    count: int
+    percent_of_dataset: float
+    by_source: dict[str, int]
+    date_range: DateRange
+    average_rating: float | None = Field(description="From 1 to 5; ratings on other scales are converted")
+
+
+class ThemeDetail(Theme):
+    who: list[SegmentCount]
+    frequency: Frequency
+    by_severity: dict[Severity, int]
+    quotes: list[Quote]
+    members: list[ItemView] = Field(description="One page, the most central first")
+    total: int = Field(description="The number of members, on all pages")
+
+
+class SeverityVerdict(BaseModel):
+    severity: Severity
+    reasons: list[str]
+    kind: ItemKind
+
+
+class ThemeSeverity(BaseModel):
+    theme_id: str
+    label: str
+    counts: dict[Severity, int]
+
+
+class SevereItem(ItemView):
+    reasons: list[str]
+
+
+class SeveritySummary(BaseModel):
+    total: int = Field(description="The number of items in the store")
+    by_severity: dict[Severity, int]
+    by_source: dict[str, dict[Severity, int]]
+    by_theme: list[ThemeSeverity] = Field(description="The themes with the most severe items, worst first")
+    worst: list[SevereItem]
+
+
+class ProblemStatement(BaseModel):
+    theme_id: str
+    theme_label: str
+    kind: ThemeKind
+    representative_item_id: str
+    who: list[SegmentCount]
+    what: str
+    evidence: list[Quote]
+    frequency: Frequency
+    suggested_success_metric: str
+
+
+class StoreSummary(BaseModel):
+    item_count: int
+    theme_count: int
+    unsorted: int
+    by_source: dict[str, int]
+    date_range: DateRange
+    embedder: str | None = Field(description="The embedder that made the themes")
