@@ -1,0 +1,1 @@
+"""The sample product, Tallymoth: synthetic feedback and the generator that makes it."""
