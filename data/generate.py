@@ -11,7 +11,7 @@ from data.corpus import RATING_SCALES, load_corpus
 from data.items import Item, deal_items
 
 SAMPLE_SEED = 1
-# The whole file is sorted in memory; a million items take about 1 GiB.
+# The whole file is built in memory; a million items take about 1 GiB.
 MAX_COUNT = 1_000_000
 
 
