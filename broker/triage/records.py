@@ -49,6 +49,7 @@ class ThemeList(BaseModel):
     themes: list[Theme] = Field(description="Largest first")
     total: int = Field(description="The number of themes, on all pages")
     unsorted: int = Field(description="The number of items in no theme")
+    set_aside: int = Field(default=0, description="How many of the unsorted are only empty praise or filler")
     item_count: int = Field(description="The number of items in the store")
 
 

@@ -1,0 +1,62 @@
+"""Passages, and the memberships by which items count towards themes."""
+
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+Tone = Literal["complaint", "neutral", "praise"]
+
+_ITEM = "(SELECT number FROM items WHERE id = ?)"
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    item_id: str
+    position: int
+    text: str
+    tone: Tone
+    # Names the passage's vector. Filler has none.
+    digest: bytes | None
+    theme: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Membership:
+    item_id: str
+    theme: int
+    position: int
+    rank: int
+    centrality: float
+
+
+def all_passages(db: sqlite3.Connection) -> list[Passage]:
+    rows = db.execute(
+        "SELECT i.id, p.position, p.text, p.tone, p.digest, p.theme "
+        "FROM passages p JOIN items i ON i.number = p.item"
+    )
+    return [Passage(*row) for row in rows]
+
+
+def all_memberships(db: sqlite3.Connection) -> list[Membership]:
+    rows = db.execute(
+        "SELECT i.id, m.theme, m.position, m.rank, m.centrality "
+        "FROM memberships m JOIN items i ON i.number = m.item"
+    )
+    return [Membership(*row) for row in rows]
+
+
+def replace_passages(db: sqlite3.Connection, item_ids: Iterable[str], passages: Iterable[Passage]) -> None:
+    """Give the items these passages in place of the ones they have. Their memberships go too."""
+    db.executemany(f"DELETE FROM passages WHERE item = {_ITEM}", ((item_id,) for item_id in item_ids))
+    db.executemany(
+        f"INSERT INTO passages (item, position, text, tone, digest, theme) VALUES ({_ITEM}, ?, ?, ?, ?, ?)",
+        ((p.item_id, p.position, p.text, p.tone, p.digest, p.theme) for p in passages),
+    )
+
+
+def write_memberships(db: sqlite3.Connection, memberships: Iterable[Membership]) -> None:
+    db.executemany(
+        f"REPLACE INTO memberships (item, theme, position, rank, centrality) VALUES ({_ITEM}, ?, ?, ?, ?)",
+        ((m.item_id, m.theme, m.position, m.rank, m.centrality) for m in memberships),
+    )

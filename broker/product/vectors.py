@@ -1,0 +1,45 @@
+"""Stored vectors, and the record of what made them."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+EmbedderName = Literal["accurate", "fast"]
+
+
+@dataclass(frozen=True, slots=True)
+class Theming:
+    embedder: EmbedderName
+    last_theme: int
+    stamp: str
+
+
+def find_theming(db: sqlite3.Connection) -> Theming | None:
+    row = db.execute("SELECT embedder, last_theme, stamp FROM theming").fetchone()
+    return Theming(*row) if row else None
+
+
+def record_theming(db: sqlite3.Connection, embedder: EmbedderName, last_theme: int) -> None:
+    db.execute("REPLACE INTO theming VALUES (1, ?, ?, hex(randomblob(16)))", (embedder, last_theme))
+
+
+def all_vectors(db: sqlite3.Connection) -> dict[bytes, bytes]:
+    """Each stored vector, by the digest of its wording."""
+    return dict(db.execute("SELECT digest, vector FROM vectors"))
+
+
+def passage_vectors(db: sqlite3.Connection) -> Iterator[tuple[int, bytes]]:
+    """The item's number and the vector of every passage that has one, by item."""
+    rows = db.execute("SELECT item, vector FROM passages CROSS JOIN vectors USING (digest) ORDER BY item")
+    return ((item, vector) for item, vector in rows)
+
+
+def add_vectors(db: sqlite3.Connection, vectors: Mapping[bytes, bytes]) -> None:
+    db.executemany("INSERT INTO vectors (digest, vector) VALUES (?, ?)", vectors.items())
+
+
+def delete_unused_vectors(db: sqlite3.Connection) -> None:
+    db.execute(
+        "DELETE FROM vectors WHERE NOT EXISTS (SELECT 1 FROM passages WHERE passages.digest = vectors.digest)"
+    )

@@ -1,0 +1,45 @@
+"""Which embedder an import uses. Vectors of two embedders cannot be compared, so a store keeps its own."""
+
+from broker.errors import BrokerError
+from broker.product.vectors import EmbedderName
+from broker.progress import Progress
+from broker.settings import EmbedderChoice
+from broker.text.embedding import Embedder, load_embedder
+from broker.text.model_files import ModelUnavailableError
+
+
+def choose_embedder(
+    asked: EmbedderChoice, recorded: EmbedderName | None, progress: Progress
+) -> tuple[EmbedderName, list[str]]:
+    """The embedder to use, and warnings about that. A first import downloads the model here."""
+    if recorded:
+        if asked not in ("auto", recorded):
+            raise BrokerError(
+                f"The stored themes were made with the {recorded} embedder and cannot be mixed with the "
+                f"{asked} one; set the embedder to auto, or import into a new home (FEEDBACK_BROKER_HOME)."
+            )
+        return recorded, []
+    if asked == "fast":
+        return "fast", []
+    try:
+        load_embedder("accurate", download=progress)
+    except ModelUnavailableError as error:
+        if asked == "accurate":
+            raise BrokerError(
+                f"The accurate model {error}; try again once that is mended, "
+                "or set FEEDBACK_BROKER_EMBEDDER=fast, which needs no download."
+            ) from error
+        return "fast", [
+            f"The accurate model {error}, so this home uses the fast embedder, whose themes are a little rougher."
+        ]
+    return "accurate", []
+
+
+def chosen_embedder(name: EmbedderName, progress: Progress) -> Embedder:
+    """The store's own embedder, fetched again if its files have gone."""
+    try:
+        return load_embedder(name, download=progress)
+    except ModelUnavailableError as error:
+        raise BrokerError(
+            f"The stored themes need the accurate model, which {error}; try again once that is mended."
+        ) from error

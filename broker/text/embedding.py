@@ -1,0 +1,116 @@
+"""The two embedders. Both are safe to share between threads."""
+
+import threading
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Protocol
+
+import numpy as np
+from safetensors.numpy import load_file
+from tokenizers import Tokenizer, Truncation
+
+from broker.product.vectors import EmbedderName
+from broker.progress import Progress
+from broker.text.model_files import (
+    ModelFiles,
+    ModelUnavailableError,
+    cached_minilm_files,
+    download_minilm_files,
+    wordllama_files,
+)
+from broker.text.vectors import Matrix, unit
+from broker.text.words import fold
+
+# MiniLM's share of a cosine between joined vectors. Together the two group better than either alone.
+MINILM_SHARE = 0.65
+# MiniLM was trained on texts of up to this many tokens.
+MINILM_MAX_TOKENS = 128
+# Larger batches are no faster on a CPU, and take more memory.
+MINILM_BATCH = 32
+
+
+class Embedder(Protocol):
+    def embed(self, texts: Sequence[str]) -> Matrix:
+        """One row of length one for each text, whatever other texts come with it."""
+
+
+class WordLlama:
+    """The mean of a text's token vectors."""
+
+    def __init__(self, files: ModelFiles) -> None:
+        self._tokenizer = Tokenizer.from_file(files.tokenizer).compile()
+        self._table = load_file(files.weights)["embedding.weight"].astype(np.float32)
+
+    def embed(self, texts: Sequence[str]) -> Matrix:
+        encodings = self._tokenizer.encode_batch(_plain(texts), add_special_tokens=False, padding=None)
+        return unit(np.stack([self._table[encoding.ids].sum(axis=0) for encoding in encodings]))
+
+
+class MiniLM:
+    def __init__(self, files: ModelFiles) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        # Threads that spin between batches starve the rest of a small machine.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            self._tokenizer = Tokenizer.from_file(files.tokenizer).compile()
+            self._model = onnxruntime.InferenceSession(
+                str(files.weights), options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:  # both libraries raise plain exceptions from native code
+            raise ModelUnavailableError(f"is damaged (delete {files.tokenizer.parents[2]})") from error
+
+    def embed(self, texts: Sequence[str]) -> Matrix:
+        limit = Truncation(MINILM_MAX_TOKENS)
+        tokens = [e.ids for e in self._tokenizer.encode_batch(_plain(texts), padding=None, truncation=limit)]
+        rows: dict[int, Matrix] = {}
+        # Texts of one length go together, so no time is spent on padding.
+        by_length = sorted(range(len(texts)), key=lambda index: len(tokens[index]))
+        for _, group in groupby(by_length, key=lambda index: len(tokens[index])):
+            indices = list(group)
+            for start in range(0, len(indices), MINILM_BATCH):
+                batch = indices[start : start + MINILM_BATCH]
+                rows.update(zip(batch, self._pooled([tokens[index] for index in batch]), strict=True))
+        return unit(np.stack([rows[index] for index in range(len(texts))]))
+
+    def _pooled(self, tokens: list[list[int]]) -> Matrix:
+        ids = np.array(tokens, dtype=np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        pooled: Matrix = self._model.run(None, inputs)[0].mean(axis=1)
+        return pooled
+
+
+class Joined:
+    def __init__(self, minilm: MiniLM, wordllama: Embedder) -> None:
+        self._parts = ((minilm, MINILM_SHARE), (wordllama, 1 - MINILM_SHARE))
+
+    def embed(self, texts: Sequence[str]) -> Matrix:
+        return np.hstack([part.embed(texts) * np.float32(share**0.5) for part, share in self._parts])
+
+
+_loaded: dict[EmbedderName, Embedder] = {}
+_loading = threading.RLock()
+
+
+def load_embedder(name: EmbedderName, *, download: Progress | None = None) -> Embedder:
+    """The embedder, loaded once in a process. Without `download`, the network is never touched."""
+    with _loading:
+        if name not in _loaded:
+            _loaded[name] = WordLlama(wordllama_files()) if name == "fast" else _accurate(download)
+        return _loaded[name]
+
+
+def _accurate(download: Progress | None) -> Embedder:
+    files = cached_minilm_files()
+    if files is None:
+        if download is None:
+            raise ModelUnavailableError("is not on this machine")
+        files = download_minilm_files(download)
+    return Joined(MiniLM(files), load_embedder("fast"))
+
+
+def _plain(texts: Sequence[str]) -> list[str]:
+    # A tokenizer refuses a lone surrogate.
+    return [fold(text).encode(errors="replace").decode() for text in texts]

@@ -1,0 +1,25 @@
+"""Arithmetic on rows of vectors, and their stored form."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Matrix = NDArray[np.float32]
+Indices = NDArray[np.intp]
+
+_STORED = np.dtype("<f2")
+
+
+def unit(rows: Matrix) -> Matrix:
+    """Each row at length one. A row of zeros stays as it is."""
+    lengths: Matrix = np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+    return rows / np.maximum(lengths, np.float32(1e-9))
+
+
+def pack(rows: Matrix) -> list[bytes]:
+    return [row.tobytes() for row in rows.astype(_STORED)]
+
+
+def unpack(packed: Sequence[bytes]) -> Matrix:
+    return np.frombuffer(b"".join(packed), _STORED).reshape(len(packed), -1).astype(np.float32)

@@ -1,0 +1,97 @@
+"""A theme's problem statement, and the document that the PM approves."""
+
+import sqlite3
+
+from broker.product import tallies
+from broker.product.tallies import UNKNOWN
+from broker.product.themes import member_passages
+from broker.triage.evidence import choose_quotes
+from broker.triage.figures import frequency_of, who_raised
+from broker.triage.markdown import inline_text
+from broker.triage.records import Frequency, ProblemStatement, Quote
+from broker.triage.themes import require_theme
+from broker.triage.wording import ThemeFacts, counted, success_metric, what_happens
+
+
+def draft_problem_statement(db: sqlite3.Connection, theme_id: str) -> ProblemStatement:
+    sized = require_theme(db, theme_id)
+    theme = sized.theme
+    members = member_passages(db, theme.number)
+    facts = ThemeFacts(
+        theme=theme,
+        frequency=frequency_of(db, sized),
+        who=who_raised(db, theme.number),
+        tones=[member.tone for member in members],
+        severities=tallies.count_by(db, "severity", theme.number),
+        kinds=tallies.count_by(db, "kind", theme.number),
+    )
+    return ProblemStatement(
+        theme_id=theme.id,
+        theme_label=theme.label,
+        kind=theme.kind,
+        representative_item_id=theme.label_item,
+        who=facts.who,
+        what=what_happens(facts),
+        evidence=choose_quotes(theme, members),
+        frequency=facts.frequency,
+        suggested_success_metric=success_metric(facts),
+    )
+
+
+def statement_markdown(statement: ProblemStatement) -> str:
+    problem = statement.kind == "problem"
+    blocks = [
+        f"# {'Problem' if problem else 'Strength'}: {inline_text(statement.theme_label)}",
+        f"Drafted from {statement.theme_id}. "
+        f"Its most typical item is {_cited(statement.representative_item_id)}.",
+        "## What is happening" if problem else "## What customers value",
+        inline_text(statement.what),
+        "## Who is affected" if problem else "## Who values it",
+        _who(statement),
+        "## Evidence",
+        "\n".join(map(_quoted, statement.evidence)),
+        "## How often",
+        _how_often(statement.frequency),
+        "## Suggested success metric",
+        inline_text(statement.suggested_success_metric),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _who(statement: ProblemStatement) -> str:
+    if [one.customer_segment for one in statement.who] == [UNKNOWN]:
+        return f"The feedback gives no customer segment for the {counted(statement.frequency.count, 'item')}."
+    # The count leads, so that no line begins with a customer's words.
+    return "\n".join(
+        f"- {counted(one.count, 'item')} "
+        + (
+            "with no segment"
+            if one.customer_segment == UNKNOWN
+            else f"from {inline_text(one.customer_segment)}"
+        )
+        for one in statement.who
+    )
+
+
+def _quoted(quote: Quote) -> str:
+    source = f", {inline_text(quote.source)}" if quote.source else ""
+    return f'- "{inline_text(quote.quote)}" {_cited(quote.feedback_id)}{source}'
+
+
+def _cited(item_id: str) -> str:
+    return f"[{inline_text(item_id)}]"
+
+
+def _how_often(frequency: Frequency) -> str:
+    sources = ", ".join(f"{inline_text(source)} ({count:,})" for source, count in frequency.by_source.items())
+    earliest, latest = frequency.date_range.earliest, frequency.date_range.latest
+    dates = f"{earliest} to {latest}" if earliest != latest else earliest
+    rating = frequency.average_rating
+    return "\n".join(
+        [
+            f"- {counted(frequency.count, 'item')}, {frequency.percent_of_dataset:g}% of all feedback",
+            f"- Sources: {'not given' if list(frequency.by_source) == [UNKNOWN] else sources}",
+            f"- Dates: {dates or 'not given'}",
+            f"- Average rating: {'not given' if rating is None else f'{rating:.1f} of 5'}",
+        ]
+    )

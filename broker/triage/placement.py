@@ -1,0 +1,121 @@
+"""From passages and their vectors to themes and memberships."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from broker.product.passages import Membership, Passage
+from broker.text.vectors import Indices, Matrix, unit, unpack
+from broker.triage.grouping import group_sums
+from broker.triage.sorting import UNSORTED, sort_points
+
+# The mean of all vectors is what the texts share, and is taken off. In a small store that mean is a topic
+# and not a backdrop, so less of it is taken: half at this many wordings.
+HALF_CENTRED_AT = 50
+# How much of the rest of its item a passage's point takes in, so that "It happens daily" keeps its subject.
+CONTEXT_WEIGHT = 0.4
+# An item's main theme is that of its most telling passage, and a complaint tells more than praise.
+_TELLING = {"complaint": 0.15, "neutral": 0.0, "praise": -0.3}
+
+
+@dataclass(frozen=True, slots=True)
+class Placed:
+    passage: Passage
+    # The cosine to the centre of the passage's theme; 0 where it has none.
+    centrality: float
+
+
+def place_passages(
+    passages: Sequence[Passage], vectors: Mapping[bytes, bytes], *, last_theme: int, sort: bool
+) -> list[Placed]:
+    """Every passage, with its theme. With `sort`, items that have no theme are given one where one fits.
+
+    New themes are numbered on from `last_theme`, the largest first.
+    """
+    themed_items = {passage.item_id for passage in passages if passage.theme is not None}
+    alike: dict[bytes, list[Passage]] = defaultdict(list)
+    contexts = _contexts(passages)
+    placed = []
+    for passage in passages:
+        if passage.digest is None or (passage.theme is None and passage.item_id in themed_items):
+            placed.append(Placed(passage, 0.0))
+        else:
+            key = passage.digest + b"".join(contexts[passage.item_id]) + str(passage.theme).encode()
+            alike[hashlib.blake2b(key, digest_size=16).digest()].append(passage)
+    if not alike:
+        return placed
+
+    # Equal texts are one point, and the points are in the order of a hash, not of the file's rows.
+    piles = [alike[key] for key in sorted(alike)]
+    points = _points([pile[0] for pile in piles], contexts, vectors)
+    numbers = sorted({passage.theme for passage in passages if passage.theme is not None})
+    slots: dict[int | None, int] = {number: slot for slot, number in enumerate(numbers)}
+    themes = np.array([slots.get(pile[0].theme, UNSORTED) for pile in piles], np.intp)
+    if sort and (themes == UNSORTED).any():
+        items = [{passage.item_id for passage in pile} for pile in piles]
+        themes = sort_points(points, items, themes)
+        numbers += _new_numbers(themes, items, len(numbers), last_theme)
+
+    centres = unit(group_sums(points, themes, len(numbers)))
+    for pile, point, slot in zip(piles, points, themes.tolist(), strict=True):
+        if slot == UNSORTED:
+            placed += [Placed(passage, 0.0) for passage in pile]
+        else:
+            centrality = round(float(point @ centres[slot]), 3)
+            placed += [Placed(replace(passage, theme=numbers[slot]), centrality) for passage in pile]
+    return placed
+
+
+def memberships_of(placed: Sequence[Placed], earlier: Sequence[Membership]) -> list[Membership]:
+    """One membership for each item and theme. An item's `earlier` themes keep their order."""
+    ranks = {(membership.item_id, membership.theme): membership.rank for membership in earlier}
+    best: dict[str, dict[int, Placed]] = defaultdict(dict)
+    for one in sorted(placed, key=lambda p: (-p.centrality - _TELLING[p.passage.tone], p.passage.position)):
+        if one.passage.theme is not None:
+            best[one.passage.item_id].setdefault(one.passage.theme, one)
+    memberships = []
+    for item_id, by_theme in sorted(best.items()):
+        order = sorted(by_theme, key=lambda theme: ranks.get((item_id, theme), len(by_theme)))
+        memberships += [
+            Membership(item_id, theme, by_theme[theme].passage.position, rank, by_theme[theme].centrality)
+            for rank, theme in enumerate(order)
+        ]
+    return memberships
+
+
+def _contexts(passages: Sequence[Passage]) -> dict[str, list[bytes]]:
+    digests: dict[str, set[bytes]] = defaultdict(set)
+    for passage in passages:
+        if passage.digest is not None:
+            digests[passage.item_id].add(passage.digest)
+    return {item_id: sorted(found) for item_id, found in digests.items()}
+
+
+def _points(
+    passages: Sequence[Passage], contexts: Mapping[str, list[bytes]], vectors: Mapping[bytes, bytes]
+) -> Matrix:
+    digests = sorted({digest for context in contexts.values() for digest in context})
+    row_of: dict[bytes | None, int] = {digest: row for row, digest in enumerate(digests)}
+    rows = unpack([vectors[digest] for digest in digests])
+    rows -= rows.mean(axis=0) * np.float32(len(rows) / (len(rows) + HALF_CENTRED_AT))
+    rows = unit(rows)
+    points = rows[[row_of[passage.digest] for passage in passages]]
+    for point, passage in zip(points, passages, strict=True):
+        others = [row_of[digest] for digest in contexts[passage.item_id] if digest != passage.digest]
+        if others:
+            context = rows[others].sum(axis=0)
+            point += CONTEXT_WEIGHT * context / max(float(np.linalg.norm(context)), 1e-9)
+    return unit(points)
+
+
+def _new_numbers(themes: Indices, items: list[set[str]], first_slot: int, last_theme: int) -> list[int]:
+    members: dict[int, set[str]] = {slot: set() for slot in range(first_slot, themes.max() + 1)}
+    for slot, ids in zip(themes.tolist(), items, strict=True):
+        if slot in members:
+            members[slot] |= ids
+    by_size = sorted(members, key=lambda slot: -len(members[slot]))
+    number_of = {slot: number for number, slot in enumerate(by_size, last_theme + 1)}
+    return [number_of[slot] for slot in members]

@@ -1,0 +1,51 @@
+"""How severe a text, a stored item, or the whole store is."""
+
+import sqlite3
+from collections import Counter
+
+from broker.errors import BrokerError
+from broker.product import tallies
+from broker.product.themes import all_themes
+from broker.product.verdicts import Verdict, worst_judged
+from broker.triage.figures import severity_counts
+from broker.triage.items import judged_item, require_items, view_of
+from broker.triage.records import SevereItem, SeveritySummary, SeverityVerdict, ThemeSeverity
+from broker.triage.severity_rules import judge
+
+
+def judge_text(text: str) -> SeverityVerdict:
+    if not text.strip():
+        raise BrokerError("The text is blank; give the customer's words, or the id of a stored item.")
+    return _shown(judge(text))
+
+
+def judge_stored_item(db: sqlite3.Connection, item_id: str) -> SeverityVerdict:
+    return _shown(judged_item(db, item_id).verdict)
+
+
+def severity_summary(db: sqlite3.Connection, *, limit: int) -> SeveritySummary:
+    """Counts for the store, with at most `limit` themes and `limit` of the worst items."""
+    require_items(db)
+    by_source = tallies.severity_by_source(db)
+    overall = sum(by_source.values(), Counter[str]())
+    by_theme = tallies.severity_by_theme(db)
+    themes = [
+        ThemeSeverity(theme_id=theme.id, label=theme.label, counts=severity_counts(by_theme[theme.id]))
+        for theme in (sized.theme for sized in all_themes(db))
+    ]
+    themes.sort(key=lambda theme: [-count for count in theme.counts.values()])
+    sources = sorted(by_source, key=lambda source: (-by_source[source].total(), source))
+    return SeveritySummary(
+        total=overall.total(),
+        by_severity=severity_counts(overall),
+        by_source={source: severity_counts(by_source[source]) for source in sources},
+        by_theme=themes[:limit],
+        worst=[
+            SevereItem(**dict(view_of(judged)), reasons=list(judged.verdict.reasons))
+            for judged in worst_judged(db, limit)
+        ],
+    )
+
+
+def _shown(verdict: Verdict) -> SeverityVerdict:
+    return SeverityVerdict(severity=verdict.severity, reasons=list(verdict.reasons), kind=verdict.kind)

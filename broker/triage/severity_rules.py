@@ -1,0 +1,83 @@
+"""Severity by rule: points for words, rating and source, each with its reason."""
+
+import re
+
+from broker.product.verdicts import Verdict
+from broker.text.cues import find_cues
+from broker.text.tone import REQUEST, tone_of
+from broker.text.words import fold
+from broker.triage.ratings import rating_share
+from broker.triage.records import ItemKind, Severity
+from broker.triage.severity_cues import CRITICAL, HARMS, HIGH, MEDIUM, PRESSING_SOURCE, Harm
+
+# Two stars of five, or 2 of 10.
+VERY_LOW_RATING = 0.25
+# An NPS detractor gives 6 of 10 or less; three stars of five fall here too.
+LOW_RATING = 0.6
+# Five stars, or an NPS promoter's 9 of 10.
+TOP_RATING = 0.9
+
+_QUESTION = re.compile(r"\?|^(?:how|what|where|when|why|which|can|could|is|are|do|does|will)\b")
+
+
+def judge(
+    text: str, rating: float | None = None, rating_scale: int | None = None, source: str | None = None
+) -> Verdict:
+    folded = fold(text)
+    harms, reasons = _harms(folded)
+    points = harms[0].points + (len(harms) > 1) if harms else 0
+
+    share = rating_share(rating, rating_scale)
+    if share is not None:
+        change, remark = _rating_points(share)
+        points += change
+        reasons.append(f"Rated {rating:g} of {rating_scale}, {remark}")
+    if harms and source and PRESSING_SOURCE.search(source.lower()):
+        points += 1
+        reasons.append(f"Raised through {source}, where a problem weighs more")
+
+    # Only words make an item critical, and a kind rating does not undo them.
+    grave = bool(harms) and harms[0].points == CRITICAL
+    points = max(points, CRITICAL) if grave else min(points, CRITICAL - 1)
+    return Verdict(_severity(points), points, _kind(folded, harms), tuple(reasons))
+
+
+def _harms(folded: str) -> tuple[list[Harm], list[str]]:
+    harms, reasons, denials = [], [], []
+    for harm in HARMS:
+        cues = find_cues(harm.pattern, folded)
+        if stated := next((cue for cue in cues if not cue.denied), None):
+            harms.append(harm)
+            reasons.append(f'Speaks of {harm.name}: "{stated.phrase}"')
+        elif cues:
+            denials.append(f'"{cues[0].phrase}" is denied or past, and does not count')
+    return harms, (reasons or ["No words of harm or failure"]) + denials
+
+
+def _rating_points(share: float) -> tuple[int, str]:
+    if share <= VERY_LOW_RATING:
+        return 2, "which is very low"
+    if share <= LOW_RATING:
+        return 1, "which is low"
+    if share >= TOP_RATING:
+        return -1, "which is high"
+    return 0, "which changes nothing"
+
+
+def _severity(points: int) -> Severity:
+    if points >= CRITICAL:
+        return "critical"
+    if points >= HIGH:
+        return "high"
+    return "medium" if points >= MEDIUM else "low"
+
+
+def _kind(folded: str, harms: list[Harm]) -> ItemKind:
+    faults = [harm.points for harm in harms if harm.is_fault]
+    if REQUEST.search(folded) and max(faults, default=0) < HIGH:
+        return "request"
+    if faults:
+        return "bug"
+    if _QUESTION.search(folded):
+        return "question"
+    return "praise" if not harms and tone_of(folded) == "praise" else "other"

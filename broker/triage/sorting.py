@@ -1,0 +1,88 @@
+"""Sorting points into themes: those that have one stay, and the rest join one or form new ones."""
+
+import numpy as np
+
+from broker.text.vectors import Indices, Matrix, unit
+from broker.triage.grouping import BLOCK, SAME_THEME, find_groups, group_sums
+
+UNSORTED = -1
+# Two items are a coincidence.
+MIN_THEME_ITEMS = 3
+# A passage less alike than this to the rest of a theme does not belong in it.
+MIN_FIT = 0.35
+# Leftovers had no group of their own at first, so they must be closer to count as one.
+MIN_LEFTOVER_FIT = 0.55
+# Groups are found among this many points at most; the others join by centre, at little cost in quality.
+MAX_FITTED = 6000
+
+
+def sort_points(points: Matrix, items: list[set[str]], themes: Indices) -> Indices:
+    """A theme for each point, or `UNSORTED`. New themes are numbered on from the highest given.
+
+    `items` holds the ids of the items that each point stands for. The points' order must be
+    fixed and unrelated to their meaning, since the first ones serve as a sample.
+    """
+    settled = themes != UNSORTED
+    themes = themes.copy()
+    # Settled points are grouped too: beside them, a new topic stands out and an old one does not.
+    fitted = _sample(settled)
+    _found_themes(points, items, themes, fitted, MIN_FIT)
+    _join_nearest(points, themes)
+    leftovers = np.flatnonzero(themes == UNSORTED)[:MAX_FITTED]
+    if len(leftovers):
+        _found_themes(points, items, themes, leftovers, MIN_LEFTOVER_FIT)
+    return themes
+
+
+def _sample(settled: np.ndarray) -> Indices:
+    old, new = np.flatnonzero(settled), np.flatnonzero(~settled)
+    new = new[: max(MAX_FITTED // 2, MAX_FITTED - len(old))]
+    return np.sort(np.concatenate([old[: MAX_FITTED - len(new)], new]))
+
+
+def _found_themes(
+    points: Matrix, items: list[set[str]], themes: Indices, among: Indices, min_fit: float
+) -> None:
+    """Group the points `among`, and make a theme of each group that no theme stands for yet."""
+    count = int(themes.max()) + 1
+    centres = unit(group_sums(points, themes, count))
+    sizes = np.bincount(themes[among][themes[among] != UNSORTED], minlength=count)
+    groups = find_groups(points[among])
+    for group in range(groups.max() + 1):
+        members = among[groups == group]
+        held = np.bincount(themes[members][themes[members] != UNSORTED], minlength=len(sizes))
+        if 2 * held.sum() >= len(members) or (2 * held > sizes).any():
+            continue
+        free = members[themes[members] == UNSORTED]
+        for core in _cores(points, items, free, min_fit):
+            centre = unit(points[core].sum(axis=0, keepdims=True))[0]
+            if not (centres @ centre >= SAME_THEME).any():
+                themes[core] = count
+                count += 1
+
+
+def _cores(points: Matrix, items: list[set[str]], members: Indices, min_fit: float) -> list[Indices]:
+    """What holds together in a group: the points that fit the others, or else each pile of equal texts."""
+    core = members
+    while len(core) > 1:
+        # Against the others alone, or in a small group every point would vouch for itself.
+        rows = points[core]
+        fit = np.einsum("ij,ij->i", rows, unit(rows.sum(axis=0) - rows))
+        if fit.min() >= min_fit:
+            break
+        core = core[fit > max(fit.min(), min(min_fit, np.quantile(fit, 0.2)))]
+    if len(core) > 1 and len(set().union(*(items[point] for point in core))) >= MIN_THEME_ITEMS:
+        return [core]
+    return [np.array([point]) for point in members if len(items[point]) >= MIN_THEME_ITEMS]
+
+
+def _join_nearest(points: Matrix, themes: Indices) -> None:
+    count = int(themes.max()) + 1
+    if not count:
+        return
+    centres = unit(group_sums(points, themes, count))
+    free = np.flatnonzero(themes == UNSORTED)
+    for start in range(0, len(free), BLOCK):
+        block = free[start : start + BLOCK]
+        likeness = points[block] @ centres.T
+        themes[block] = np.where(likeness.max(axis=1) >= MIN_FIT, likeness.argmax(axis=1), UNSORTED)

@@ -1,0 +1,77 @@
+"""Reading themes."""
+
+import sqlite3
+
+from broker.errors import BrokerError
+from broker.product import tallies
+from broker.product.items import count_items
+from broker.product.themes import (
+    SizedTheme,
+    all_themes,
+    count_set_aside,
+    count_unsorted,
+    find_theme,
+    member_passages,
+)
+from broker.triage.evidence import choose_quotes
+from broker.triage.figures import frequency_of, severity_counts, who_raised
+from broker.triage.items import item_view, require_items
+from broker.triage.records import Theme, ThemeDetail, ThemeList
+
+# An error names this many ids at most, to stay one readable sentence.
+NAMED_CHOICES = 12
+
+
+def list_themes(
+    db: sqlite3.Connection, *, min_items: int = 1, limit: int | None = None, offset: int = 0
+) -> ThemeList:
+    require_items(db)
+    themes = [sized for sized in all_themes(db) if sized.size >= min_items]
+    return ThemeList(
+        themes=[_summary(sized) for sized in themes[offset:][:limit]],
+        total=len(themes),
+        unsorted=count_unsorted(db),
+        set_aside=count_set_aside(db),
+        item_count=count_items(db),
+    )
+
+
+def get_theme(db: sqlite3.Connection, theme_id: str, *, limit: int, offset: int) -> ThemeDetail:
+    sized = require_theme(db, theme_id)
+    number = sized.theme.number
+    members = member_passages(db, number)
+    return ThemeDetail(
+        **dict(_summary(sized)),
+        who=who_raised(db, number),
+        frequency=frequency_of(db, sized),
+        by_severity=severity_counts(tallies.count_by(db, "severity", number)),
+        quotes=choose_quotes(sized.theme, members),
+        members=[item_view(db, member.item_id) for member in members[offset : offset + limit]],
+        total=sized.size,
+    )
+
+
+def require_theme(db: sqlite3.Connection, theme_id: str) -> SizedTheme:
+    if sized := find_theme(db, theme_id):
+        return sized
+    require_items(db)
+    ids = [sized.theme.id for sized in all_themes(db)]
+    if not ids:
+        raise BrokerError(
+            f"There is no theme {theme_id!r}, as no items are alike enough to form one yet; "
+            "add more with `feedback-broker import FILE`."
+        )
+    more = f" and {len(ids) - NAMED_CHOICES} more in the list of themes" if len(ids) > NAMED_CHOICES else ""
+    raise BrokerError(f"There is no theme {theme_id!r}; choose from {', '.join(ids[:NAMED_CHOICES])}{more}.")
+
+
+def _summary(sized: SizedTheme) -> Theme:
+    theme = sized.theme
+    return Theme(
+        theme_id=theme.id,
+        label=theme.label,
+        size=sized.size,
+        kind=theme.kind,
+        keywords=list(theme.keywords),
+        representative_item_id=theme.label_item,
+    )
