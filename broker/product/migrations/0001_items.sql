@@ -14,3 +14,22 @@ CREATE TABLE items (
     revenue          REAL,
     extra            TEXT NOT NULL DEFAULT '{}'  -- the file's other columns, as a JSON object
 ) STRICT;
+
+-- The files that items came from. A path that later holds other columns gets a second row.
+CREATE TABLE files (
+    number  INTEGER PRIMARY KEY,
+    path    TEXT NOT NULL,  -- absolute
+    columns TEXT NOT NULL,  -- a sorted JSON list of names
+    UNIQUE (path, columns)
+) STRICT;
+
+-- Which files held an item. Overlapping exports give one item several origins.
+CREATE TABLE origins (
+    file    INTEGER NOT NULL REFERENCES files (number) ON DELETE CASCADE,
+    item_id TEXT NOT NULL REFERENCES items (id) ON DELETE CASCADE,
+    own_id  TEXT,           -- the id that the file gave it
+    digest  TEXT NOT NULL,  -- of the row's cells, whatever they were mapped to
+    PRIMARY KEY (file, item_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX origins_by_item ON origins (item_id);

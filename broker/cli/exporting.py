@@ -1,0 +1,80 @@
+"""`feedback-broker export`."""
+
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+import click
+
+from broker.cli.export_formats import WRITERS, write_json
+from broker.cli.output import json_option, warn
+from broker.errors import BrokerError
+from mcp_shim.home import Home
+
+
+@click.command("export")
+@click.argument("what", type=click.Choice(["items"]))
+@click.option("--format", "format_name", type=click.Choice(list(WRITERS)), help="jsonl unless given.")
+@click.option(
+    "--output",
+    metavar="FILE",
+    type=click.Path(readable=False, path_type=Path),
+    help="Write to this file, and not to standard output.",
+)
+@json_option
+def export_command(what: str, format_name: str | None, output: Path | None, as_json: bool) -> None:
+    """Write out the items, each with its themes and severity."""
+    if as_json and format_name:
+        raise click.UsageError("--json is a format of its own; give either it or --format.")
+    from broker.database import snapshot
+    from broker.product.database import PRODUCT
+    from broker.triage.items import item_views, require_items
+    from broker.triage.records import ItemView
+
+    with PRODUCT.open(Home()) as db, snapshot(db):
+        require_items(db)
+        rows = [view.model_dump(mode="json") for view in item_views(db)]
+    write = write_json if as_json else WRITERS[format_name or "jsonl"]
+    with _file(output) if output else _standard_output() as file:
+        if output and format_name == "csv":
+            # Excel reads a file as UTF-8 only where it starts with this mark.
+            file.write("\ufeff")
+        write(file, list(ItemView.model_fields), rows)
+    if output:
+        warn(f"Wrote {len(rows):,} {what.removesuffix('s') if len(rows) == 1 else what} to {output}.")
+
+
+@contextmanager
+def _standard_output() -> Iterator[TextIO]:
+    """UTF-8 whatever the locale. When the reader closes the pipe, click ends the command quietly."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    yield sys.stdout
+    sys.stdout.flush()
+
+
+@contextmanager
+def _file(path: Path) -> Iterator[TextIO]:
+    """A file that takes the path's place only once it is complete."""
+    try:
+        if path.exists() and not path.is_file():
+            # A device or a named pipe is written to, never replaced.
+            with path.open("w", encoding="utf-8", newline="") as file:
+                yield file
+            return
+        target = Path(os.path.realpath(path))
+        partial = target.with_name(f".feedback-broker-{os.getpid()}.partial")
+        try:
+            with partial.open("w", encoding="utf-8", newline="") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise BrokerError(f"Cannot write {path} ({error.strerror}); give --output another path.") from None

@@ -1,0 +1,116 @@
+"""What files change in the store: which items are new, what ids they get, and what an update keeps."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+
+from broker.ingest.feedback import Reading, Record
+from broker.ingest.matching import match_records
+from broker.ingest.tables import name_choices
+from broker.ingest.vocabulary import plain
+from broker.product.items import Item
+from broker.product.origins import Origin
+
+# Drafts cite an item as [id], so an id holds no bracket, and fits on a line.
+_CITABLE = re.compile(r"[^\[\]]{1,100}")
+_PREFIX_CHARACTERS = 12
+# 16 million values: among 100,000 rows a few hundred clash, and those get a number after them.
+_DIGEST_CHARACTERS = 6
+
+
+@dataclass(frozen=True, slots=True)
+class FileChanges:
+    reading: Reading
+    added: int
+    updated: int
+    unchanged: int
+    # The first record's item, as it is stored.
+    sample: Item
+    warnings: list[str]
+
+
+class Changes:
+    """Takes in one file after another, each seeing those before it, and gathers what must be written."""
+
+    def __init__(self, items: Iterable[Item], origins: Iterable[Origin]) -> None:
+        self._stored = {item.id: item for item in items}
+        self._stored_origins = {(origin.file, origin.item_id): origin for origin in origins}
+        self._items = dict(self._stored)
+        self._origins = dict(self._stored_origins)
+        self._repeats: Counter[str] = Counter()
+
+    @property
+    def items(self) -> list[Item]:
+        """Those that are new or changed."""
+        return [item for item in self._items.values() if self._stored.get(item.id) != item]
+
+    @property
+    def origins(self) -> list[Origin]:
+        return [origin for key, origin in self._origins.items() if self._stored_origins.get(key) != origin]
+
+    def take(self, reading: Reading) -> FileChanges:
+        matches = match_records(reading, self._items, list(self._origins.values()))
+        own_ids = Counter(record.item.id for record in reading.records if record.item.id)
+        used_elsewhere = own_ids.keys() & self._items.keys()
+        prefix = _prefix(reading.name)
+        updated, renamed, taken = 0, [], []
+        for index, record in enumerate(reading.records):
+            if index in matches:
+                stored = self._items[matches[index]]
+                item = _updated(stored, record.item, reading)
+                updated += item != stored
+            else:
+                item = replace(record.item, id=self._new_id(record, prefix, own_ids, used_elsewhere))
+                if record.item.id in used_elsewhere:
+                    renamed.append((record.item.id, item.id))
+            self._items[item.id] = item
+            self._origins[reading.file, item.id] = Origin(
+                reading.file, item.id, record.item.id or None, record.digest
+            )
+            taken.append(item)
+
+        warnings = list(reading.warnings)
+        if repeated := [own_id for own_id, count in own_ids.items() if count > 1]:
+            warnings.append(
+                f"Several rows share an id ({name_choices(repeated, at_most=3)}); each is an item."
+            )
+        if renamed:
+            warnings.append(
+                f"Other feedback already has {len(renamed):,} of these ids, so both are kept: "
+                f'"{renamed[0][0]}" is stored as "{renamed[0][1]}".'
+            )
+        added = len(taken) - len(matches)
+        return FileChanges(reading, added, updated, len(matches) - updated, taken[0], warnings)
+
+    def _new_id(self, record: Record, prefix: str, own_ids: Counter[str], used_elsewhere: set[str]) -> str:
+        own_id = record.item.id
+        if not (_CITABLE.fullmatch(own_id) and own_id.isprintable()):
+            base = f"{prefix}-{record.digest[:_DIGEST_CHARACTERS]}"
+        elif own_id not in self._items:
+            return own_id
+        else:
+            base = f"{prefix}-{own_id}" if own_id in used_elsewhere else own_id
+        made = base
+        # An id that a later row of the file owns is not free.
+        while made in self._items or made in own_ids:
+            self._repeats[base] += 1
+            made = f"{base}-{self._repeats[base] + 1}"
+        return made
+
+
+def _updated(stored: Item, new: Item, reading: Reading) -> Item:
+    """The stored item with all that the file says of it. What the file has no column for is kept."""
+    values = {
+        field.name: getattr(new, field.name)
+        for field in fields(Item)
+        if field.name in reading.fields or getattr(stored, field.name) is None
+    }
+    kept = {name: cell for name, cell in stored.extra.items() if plain(name) not in reading.file.columns}
+    return replace(stored, **values, extra=kept | dict(new.extra))
+
+
+def _prefix(file_name: str) -> str:
+    """The first word of the file's name, which tells a reader where the item came from."""
+    word = re.search(r"[a-z][a-z0-9]+", plain(file_name.rpartition(".")[0] or file_name))
+    return word[0][:_PREFIX_CHARACTERS] if word else "item"

@@ -1,0 +1,99 @@
+"""What a column is called and what it holds: the evidence from which a mapping is chosen."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from broker.ingest import vocabulary
+from broker.ingest.dates import is_date
+from broker.ingest.tables import Table
+from broker.ingest.vocabulary import name_rank, plain
+from broker.ingest.wording import is_placeholder
+
+# Enough values, spread over the file, to judge a column by.
+SAMPLE_VALUES = 200
+# Names, roles and categories average one or two words; sentences average more.
+PROSE_WORDS = 3
+# Scripts that put no space between words, where two characters are about a word.
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    name: str
+    # The name without the keys that only wrap it, or the label from a further header row.
+    heading: str
+    sample: list[str]
+
+    def rank(self, field: str) -> int | None:
+        ranks = (name_rank(field, self.name), name_rank(field, self.heading))
+        return min((rank for rank in ranks if rank is not None), default=None)
+
+    def share(self, test: Callable[[str], object]) -> float:
+        return sum(bool(test(value)) for value in self.sample) / max(1, len(self.sample))
+
+    @property
+    def is_constant(self) -> bool:
+        return len(self.sample) > 1 and len(set(self.sample)) == 1
+
+    @property
+    def has_words(self) -> bool:
+        return self.share(_is_wording) >= 0.5
+
+    @property
+    def is_prose(self) -> bool:
+        """Sentences that differ from row to row, unlike the options of a multiple-choice question."""
+        distinct = set(self.sample)
+        words = sum(len(value.split()) + len(_UNSPACED.findall(value)) / 2 for value in distinct)
+        varied = len(distinct) > min(len(self.sample) / 2, 12)
+        return varied and words >= PROSE_WORDS * len(distinct) and self.has_words
+
+    @property
+    def is_question(self) -> bool:
+        words = plain(self.heading)
+        asks = "?" in self.heading or words.partition(" ")[0] in vocabulary.QUESTION_OPENERS
+        return (asks or words in vocabulary.ANSWERS) and not vocabulary.ABOUT_THE_PERSON.search(words)
+
+    @property
+    def is_company_voice(self) -> bool:
+        return not self.is_question and vocabulary.is_company_voice(self.name)
+
+
+def describe_columns(table: Table) -> list[Column]:
+    """Each column, those of a wrapped record before those of its wrapper."""
+    values: dict[str, list[str]] = {name: [] for name in table.columns}
+    for row in table.rows:
+        for name, cell in row.cells.items():
+            values[name].append(cell)
+    wrappers = vocabulary.WRAPPERS | _own_wrappers(table.columns)
+    columns = []
+    for name, cells in values.items():
+        *parents, leaf = name.split(".")
+        kept = [key for key in parents if plain(key) not in wrappers | vocabulary.MESSAGE_KEYS]
+        label = table.labels.get(name, "")
+        # A label such as "Response" says less than the question above it.
+        heading = label if len(label) > len(name) and "?" not in name else ".".join([*kept, leaf])
+        spread = cells[:: len(cells) // SAMPLE_VALUES + 1]
+        columns.append(Column(name, heading, [cell for cell in spread if not is_placeholder(cell)]))
+    return sorted(columns, key=lambda column: not _is_wrapped(column.name, wrappers))
+
+
+def _is_wrapped(name: str, wrappers: frozenset[str]) -> bool:
+    return "." in name and plain(name.partition(".")[0]) in wrappers
+
+
+def _own_wrappers(names: list[str]) -> frozenset[str]:
+    """Where the only text lies under some key, as in `ticket.subject`, that key is a wrapper too."""
+    paths = [name.split(".") for name in names if not vocabulary.is_company_voice(name)]
+    holders = [[plain(key) for key in path[:-1]] for path in paths if vocabulary.names_text(path[-1])]
+    known = vocabulary.WRAPPERS | vocabulary.MESSAGE_KEYS
+    if not holders or any(known.issuperset(keys) for keys in holders):
+        return frozenset()
+    shallowest = min(holders, key=len)
+    return frozenset(shallowest)
+
+
+def _is_wording(value: str) -> bool:
+    if value.startswith(('[{"', '{"')) or value in ("true", "false") or re.fullmatch(r"https?://\S+", value):
+        return False
+    return re.search(r"[^\W\d_]|[\u2600-\U0001faff]", value) is not None and not is_date(value)

@@ -1,0 +1,101 @@
+"""Dates, read a column at a time: 03/04/2026 means what the column's other dates say that it means."""
+
+import datetime
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Literal
+
+from dateutil import parser  # type: ignore[import-untyped, unused-ignore]
+
+DateOrder = Literal["day-first", "month-first"]
+
+# Feedback from outside these years is a misread number, or a placeholder such as 1970-01-01.
+_YEARS = range(1990, 2100)
+_LONGEST_DATE = 80
+_NUMERIC = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?![\d:])[ ,T]*(.*)")
+_NUMBER = re.compile(r"\d+([.,]\d+)?")
+_YEAR_FIRST = re.compile(r"(\d{4}) ?[./年년] ?(\d{1,2}) ?[./月월] ?(\d{1,2})[.日일]?")
+_OFFSET = re.compile(r"[+-]\d\d:?\d\d$")
+# dateutil reads "GMT+0200" as POSIX does, with the sign reversed; JavaScript means the plain offset.
+_ZONE_WORDS = re.compile(r"(GMT|UTC)(?=[+-]\d)|\(.*\)$")
+_EXCEL_DAY_ZERO = datetime.date(1899, 12, 30)
+_TWO_DEFAULTS = (datetime.datetime(2001, 1, 1), datetime.datetime(2002, 3, 2))
+
+
+def orders_shown(values: Iterable[str]) -> set[DateOrder]:
+    """The orders that the values prove, by a number over 12."""
+    shown: set[DateOrder] = set()
+    for found in filter(None, map(_NUMERIC.fullmatch, values)):
+        first, second = int(found[1]), int(found[3])
+        if second <= 12 < first <= 31:
+            shown.add("day-first")
+        elif first <= 12 < second <= 31:
+            shown.add("month-first")
+    return shown
+
+
+def is_ambiguous(value: str) -> bool:
+    found = _NUMERIC.fullmatch(value)
+    return (
+        found is not None and 0 < min(int(found[1]), int(found[3])) < max(int(found[1]), int(found[3])) <= 12
+    )
+
+
+def is_dotted(value: str) -> bool:
+    found = _NUMERIC.fullmatch(value)
+    return found is not None and found[2] == "."
+
+
+def is_date(value: str) -> bool:
+    return bool(read_date(value, "day-first") or read_date(value, "month-first"))
+
+
+def read_date(value: str, order: DateOrder) -> datetime.date | None:
+    """The day, in UTC where the value gives an offset. None where it names no whole date."""
+    if len(value) > _LONGEST_DATE:
+        return None
+    try:
+        day = _read(value, order)
+    except (ValueError, ArithmeticError, OSError):
+        return None
+    return day if day and day.year in _YEARS else None
+
+
+def _read(value: str, order: DateOrder) -> datetime.date | None:
+    if _NUMBER.fullmatch(value):
+        return _from_number(float(value.replace(",", ".")))
+    if found := _NUMERIC.fullmatch(value):
+        day, month = (found[1], found[3]) if order == "day-first" else (found[3], found[1])
+        year = found[4] if len(found[4]) == 4 else ("19" if found[4] >= "90" else "20") + found[4]
+        date = datetime.date(int(year), int(month), int(day))
+        return _from_words(f"{date} {found[5]}") if _OFFSET.search(found[5]) else date
+    with suppress(ValueError):
+        return _day_of(datetime.datetime.fromisoformat(value))
+    if (found := _YEAR_FIRST.match(value)) and not _OFFSET.search(value):
+        return datetime.date(*map(int, found.groups()))
+    return _from_words(value)
+
+
+def _from_words(value: str) -> datetime.date | None:
+    # dateutil fills what is missing from a default, so "March 2026" shows by differing under two.
+    first, second = (
+        _day_of(parser.parse(_ZONE_WORDS.sub("", value), default=default, tzinfos=lambda _, offset: offset))
+        for default in _TWO_DEFAULTS
+    )
+    return first if first == second else None
+
+
+def _from_number(number: float) -> datetime.date:
+    """A spreadsheet's day count, 20260304, or seconds since 1970 or thousandths of them, and so on."""
+    if number < 1e5:
+        return _EXCEL_DAY_ZERO + datetime.timedelta(days=int(number))
+    if number < 1e8:
+        return datetime.date.fromisoformat(str(int(number)))
+    while number > 1e11:
+        number /= 1000
+    return datetime.datetime.fromtimestamp(number, datetime.UTC).date()
+
+
+def _day_of(moment: datetime.datetime) -> datetime.date:
+    return (moment.astimezone(datetime.UTC) if moment.tzinfo else moment).date()

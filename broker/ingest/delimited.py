@@ -1,0 +1,87 @@
+"""CSV and its relatives, whatever the separator."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from broker.ingest.headers import find_header, known_names
+from broker.ingest.sheets import SAMPLE_ROWS, Line, table_from_sheet
+from broker.ingest.tables import MAX_CELL_CHARACTERS, Table, UnreadableError
+
+# The last is in no file, so that a single column keeps its commas. Of equals, the first wins.
+_SEPARATORS = {
+    ",": "CSV",
+    ";": "CSV with semicolons",
+    "\t": "TSV",
+    "|": "CSV with bars",
+    "\x1f": "CSV of one column",
+}
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+# The apostrophe with which exports, ours too, keep a spreadsheet from running a cell.
+_FORMULA_GUARD = re.compile(r"'(?='*[=+\-@])")
+
+
+def read_delimited(text: str) -> Table:
+    csv.field_size_limit(MAX_CELL_CHARACTERS)
+    lines = io.StringIO(text).readlines()
+    if hint := _EXCEL_HINT.fullmatch(lines[0]):
+        separator, lines[0] = hint[1], "\n"
+    else:
+        separator = max(_SEPARATORS, key=lambda candidate: _fit(lines, candidate))
+    try:
+        rows = list(_rows(lines, separator))
+    except UnreadableError:
+        # Much TSV has no quoting at all, and a quotation mark in it is just a character.
+        if separator != "\t" or len({line.count("\t") for line in lines if line.strip()}) > 1:
+            raise
+        rows = list(_rows(lines, separator, quoted=False))
+    return table_from_sheet(rows, _SEPARATORS.get(separator, "CSV"))
+
+
+def _fit(lines: list[str], separator: str) -> tuple[int, bool, float]:
+    """How well the separator explains the first rows: by the names that it finds, then by even widths."""
+    rows: list[list[str]] = []
+    with suppress(UnreadableError):
+        rows.extend(cells for _, cells in islice(_rows(lines, separator), SAMPLE_ROWS))
+    if not rows:
+        return (0, False, 0)
+    index = find_header(rows)
+    header, body = rows[index or 0], rows[index or 0 :]
+    even = sum(len(cells) == len(header) for cells in body) / len(body)
+    return (0 if index is None else known_names(header), len(header) > 1 and even > 0.5, even)
+
+
+def _rows(lines: list[str], separator: str, *, quoted: bool = True) -> Iterator[Line]:
+    # Strict, since a quotation mark that is never closed would otherwise swallow the rows after it.
+    reader = csv.reader(
+        lines, delimiter=separator, skipinitialspace=True, strict=True, quotechar='"' if quoted else None
+    )
+    while True:
+        start = reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise UnreadableError(
+                    f"has a cell of over {MAX_CELL_CHARACTERS:,} characters on line {start}; "
+                    "shorten it, or close its quotation mark."
+                ) from None
+            if reader.line_num > start or lines[start - 1].count('"') % 2:
+                raise UnreadableError(
+                    f"has a quotation mark that is not closed, in the row that starts on line {start}; "
+                    "correct it, or export the file again."
+                ) from None
+            # A cell that only begins with a quotation: "Sync" does nothing.
+            cells = next(csv.reader([lines[start - 1]], delimiter=separator, skipinitialspace=True))
+        cells = [_unguarded(cell.strip()) for cell in cells]
+        if any(cells):
+            yield start, cells
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if _FORMULA_GUARD.match(cell) else cell

@@ -1,0 +1,100 @@
+"""Where a JSON value keeps its records: it is a list of them, holds one, or is a record itself."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from broker.ingest.tables import name_choices
+from broker.ingest.vocabulary import ENVELOPES, MESSAGE_KEYS, THREADS, WRAPPERS, names_text, plain
+
+# As deep as a GraphQL answer puts its list: data.repository.issues.nodes.
+_SEARCH_DEPTH = 4
+# The first records of a list show what it holds.
+_SAMPLE_RECORDS = 20
+_MORE_PAGES = {"next", "next page", "next page token", "next cursor", "has more", "has next page"}
+_TOTALS = {"count", "total", "total count"}
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    records: list[Any]
+    warnings: list[str] = field(default_factory=list)
+
+
+def open_envelope(value: Any, *, alone: bool) -> Contents:
+    """The records in a top-level value. One among many is a record, unless it is plainly a page of them."""
+    if isinstance(value, list):
+        return Contents([record for part in value for record in _records_of_part(part)])
+    if not isinstance(value, dict):
+        return Contents([value])
+    if not alone:
+        records = _records_of_part(value)
+        return Contents(records, [] if records == [value] else _page_warnings(value, None))
+
+    lists = dict(_lists(value))
+    own_text = _has_text(value)
+    with_text = [
+        path
+        for path in lists
+        if _list_has_text(lists[path]) and not (own_text and plain(path[-1]) in THREADS)
+    ]
+    if not with_text and own_text:
+        return Contents([value])
+    if not with_text and len(value) > 1 and all(map(_has_text, value.values())):
+        return Contents([{"id": key} | record for key, record in value.items()])
+    if not lists:
+        return Contents([value])
+    best = max(with_text or lists, key=lambda path: (plain(path[-1]) in ENVELOPES, len(lists[path])))
+    warnings = _page_warnings(value, len(lists[best]))
+    if others := [".".join(path) for path in with_text if path != best]:
+        warnings.append(
+            f'Read the list "{".".join(best)}" and not {name_choices(others)}; '
+            "to import another list, save it as a file of its own."
+        )
+    return Contents(lists[best], warnings)
+
+
+def _records_of_part(part: Any) -> list[Any]:
+    if isinstance(part, list) and all(isinstance(record, dict) for record in part):
+        return part
+    if isinstance(part, dict) and not _has_text(part):
+        for key, records in part.items():
+            if plain(key) in ENVELOPES and isinstance(records, list) and _list_has_text(records):
+                return records
+    return [part]
+
+
+def _lists(value: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+    for key, inner in value.items():
+        if isinstance(inner, list):
+            if plain(key) in ENVELOPES or names_text(key) or any(isinstance(part, dict) for part in inner):
+                yield (*path, key), inner
+        elif isinstance(inner, dict) and len(path) + 1 < _SEARCH_DEPTH:
+            yield from _lists(inner, (*path, key))
+
+
+def _list_has_text(records: list[Any]) -> bool:
+    return any(map(_has_text, records[:_SAMPLE_RECORDS]))
+
+
+def _has_text(record: Any, depth: int = 1) -> bool:
+    if not isinstance(record, dict) or depth > _SEARCH_DEPTH:
+        return False
+    return any(
+        (isinstance(inner, str) and names_text(key))
+        or ((plain(key) in WRAPPERS or plain(key) in MESSAGE_KEYS) and _has_text(inner, depth + 1))
+        for key, inner in record.items()
+    )
+
+
+def _page_warnings(envelope: dict[str, Any], found: int | None) -> list[str]:
+    parts = [envelope, *(inner for inner in envelope.values() if isinstance(inner, dict))]
+    facts = [(plain(key), value) for part in parts for key, value in part.items()]
+    totals = [value for key, value in facts if key in _TOTALS and str(value).isdecimal() and len(value) < 12]
+    if found is not None and totals and int(totals[0]) > found:
+        return [
+            f"This is one page of an export: {found:,} of {int(totals[0]):,} records. Import the others too."
+        ]
+    if any(key in _MORE_PAGES and value for key, value in facts):
+        return ["This is one page of an export, and it names a next page. Import the others too."]
+    return []

@@ -1,0 +1,162 @@
+"""The values of the fields other than the text, each read for the whole file at once.
+
+A value that cannot be read never costs its row: the field stays empty, and a warning says where.
+"""
+
+import datetime
+from collections import defaultdict
+from collections.abc import Callable
+from typing import TypeVar
+
+from broker.ingest import dates, figures, vocabulary
+from broker.ingest.mapping import ColumnMapping
+from broker.ingest.tables import Table, name_choices, name_places
+from broker.ingest.vocabulary import plain
+from broker.ingest.wording import is_placeholder
+
+Value = TypeVar("Value")
+
+_FOLDED_SOURCES = {
+    spelling: source for source, spellings in vocabulary.SOURCE_SPELLINGS.items() for spelling in spellings
+}
+
+
+class FieldReader:
+    """Each method gives one value for each row of the table."""
+
+    def __init__(self, table: Table, mapping: ColumnMapping) -> None:
+        self._table, self._mapping = table, mapping
+        self.warnings: list[str] = []
+        self.date_order_unknown = False
+        # How a field was read, where there was more than one way.
+        self.remarks: dict[str, str] = {}
+        # For a row's index, the columns whose cells could not be read.
+        self.unread: defaultdict[int, set[str]] = defaultdict(set)
+
+    def cells(self, field: str) -> list[str | None]:
+        column = self._mapping.fields.get(field)
+        cells = [row.cells.get(column.name) if column else None for row in self._table.rows]
+        if self._mapping.is_our_export:
+            return cells
+        return [None if cell is None or is_placeholder(cell) else cell for cell in cells]
+
+    def days(self, order: dates.DateOrder | None) -> list[datetime.date | None]:
+        cells = self.cells("date")
+        doubtful = [cell for cell in cells if cell and dates.is_ambiguous(cell)]
+        order = order or self._date_order(cells, doubtful)
+        if order is not None:
+            if doubtful:
+                self.remarks["date"] = order.replace("-", " ")
+            return self._read("date", cells, lambda cell: dates.read_date(cell, order))
+        if doubtful:
+            self.warnings.append(
+                f'Cannot tell whether "{doubtful[0]}" in "{self._mapping.fields["date"].name}" '
+                "is day first or month first, so such dates were not read; "
+                "import again with --dates day-first or --dates month-first."
+            )
+            self.date_order_unknown = True
+            cells = [None if cell and dates.is_ambiguous(cell) else cell for cell in cells]
+        return self._read(
+            "date",
+            cells,
+            lambda cell: dates.read_date(cell, "day-first") or dates.read_date(cell, "month-first"),
+        )
+
+    def sources(self) -> list[str | None]:
+        if "source" in self._mapping.fields:
+            return [cell and _fold_source(cell) for cell in self.cells("source")]
+        names = {plain(name) for name in self._table.columns}
+        implied = next(
+            (source for source, signs in vocabulary.SOURCE_SIGNS.items() if names & set(signs)), None
+        )
+        rating = self._mapping.fields.get("rating")
+        if rating and {"nps", "recommend"} & set(plain(rating.heading).split()):
+            implied = "nps_survey"
+        if implied is None or "source" in self._mapping.cleared:
+            return [None] * len(self._table.rows)
+        self.remarks["source"] = f"{implied}, to judge by the columns"
+        return [implied] * len(self._table.rows)
+
+    def ratings(self, sources: list[str | None], file_name: str) -> list[figures.Score | None]:
+        column = self._mapping.fields.get("rating")
+        if column is None:
+            return [None] * len(sources)
+        scores = self._read("rating", self.cells("rating"), figures.read_score)
+        stated = self._read("rating_scale", self.cells("rating_scale"), _read_scale)
+        by_source = defaultdict(list)
+        for score, source in zip(scores, sources, strict=True):
+            if score:
+                by_source[source].append(score.value)
+        # A file can mix stars and NPS, so each source has a scale of its own.
+        usual = {
+            source: figures.scale_named(column.heading)
+            or figures.scale_named(source or "")
+            or (figures.NPS if "nps" in plain(file_name).split() else figures.scale_shown(values))
+            for source, values in by_source.items()
+        }
+        ratings: list[figures.Score | None] = [None] * len(scores)
+        misfits = []
+        for index, score in enumerate(scores):
+            if score:
+                scale = self._mapping.scale or stated[index] or score.scale or usual[sources[index]]
+                if scale in figures.LOWEST_SCORE and figures.LOWEST_SCORE[scale] <= score.value <= scale:
+                    ratings[index] = figures.Score(score.value, scale)
+                else:
+                    misfits.append(index)
+        remedy = "; --map rating_scale=5 or rating_scale=10 sets the scale"
+        self._leave_out("rating", misfits, "is off its scale, 1 to 5 or 0 to 10", remedy)
+        scales = sorted({rating.scale for rating in ratings if rating and rating.scale})
+        self.remarks["rating"] = " and ".join(f"{figures.LOWEST_SCORE[scale]} to {scale}" for scale in scales)
+        return ratings
+
+    def revenues(self) -> list[float | None]:
+        cells = self.cells("revenue")
+        amounts = self._read("revenue", cells, figures.read_amount)
+        if doubtful := next((cell for cell in cells if cell and figures.is_doubtful_amount(cell)), None):
+            self.warnings.append(
+                f'Read the point in the revenue "{doubtful}" as marking thousands; '
+                "if it marks decimals, round the column to two."
+            )
+        column = self._mapping.fields.get("revenue")
+        if column and plain(column.heading.partition("(")[0]) in vocabulary.MONTHLY_REVENUE:
+            self.remarks["revenue"] = "monthly, so times 12"
+            return [amount and amount * 12 for amount in amounts]
+        return amounts
+
+    def _date_order(self, cells: list[str | None], doubtful: list[str]) -> dates.DateOrder | None:
+        shown = dates.orders_shown(filter(None, cells))
+        if not shown and doubtful:
+            shown = dates.orders_shown(cell for row in self._table.rows for cell in row.cells.values())
+        if not shown and doubtful and all(map(dates.is_dotted, doubtful)):
+            # Nowhere that writes dates with points puts the month first.
+            return "day-first"
+        return shown.pop() if len(shown) == 1 else None
+
+    def _read(
+        self, field: str, cells: list[str | None], read: Callable[[str], Value | None]
+    ) -> list[Value | None]:
+        known = {cell: read(cell) for cell in set(cells) if cell}
+        values = [known[cell] if cell else None for cell in cells]
+        failed = [index for index, cell in enumerate(cells) if cell and values[index] is None]
+        self._leave_out(field, failed, "cannot be read")
+        return values
+
+    def _leave_out(self, field: str, indexes: list[int], problem: str, remedy: str = "") -> None:
+        if not indexes:
+            return
+        column, rows = self._mapping.fields[field].name, self._table.rows
+        for index in indexes:
+            self.unread[index].add(column)
+        where = name_places(self._table.unit, [rows[index].place for index in indexes], at_most=5)
+        example = name_choices([rows[indexes[0]].cells[column]])
+        self.warnings.append(f"The {field} on {where} {problem} ({example}) and was left empty{remedy}.")
+
+
+def _fold_source(cell: str) -> str | None:
+    words = plain(cell)
+    return _FOLDED_SOURCES.get(words) or "_".join(cell.lower().rstrip(".").split()) or None
+
+
+def _read_scale(cell: str) -> int | None:
+    score = figures.read_score(cell)
+    return int(score.value) if score else figures.scale_named(cell)

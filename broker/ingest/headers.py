@@ -1,0 +1,81 @@
+"""Which rows of a sheet name its columns: titles may come before them, and further header rows after."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from broker.ingest.vocabulary import FIELDS, name_rank, names_text, plain
+
+Cells = Sequence[str]
+
+# Exports put a few lines of title and filters above the table, never a page of them.
+MAX_TITLE_ROWS = 30
+# A name that is not a question is rarely longer; a customer's sentence usually is.
+MAX_NAME_WORDS = 3
+_NUMBER_OR_DATE = re.compile(r"[-+$€£]?\d[\d\s.,:/TZ+-]*")
+_SUBHEADINGS = {"response", "open ended response"}
+
+
+def known_names(cells: Cells) -> int:
+    """How much the row reads like a header. A name for the text counts twice."""
+    names = {cell for cell in cells if cell}
+    known = sum(any(name_rank(field, name) is not None for field in FIELDS) for name in names)
+    return known + any(map(names_text, names))
+
+
+def find_header(rows: Sequence[Cells]) -> int | None:
+    """The header's index among the first rows, or None where the sheet starts with data."""
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    found, found_names, found_is_wide = None, -1, False
+    for index, cells in enumerate(rows[:MAX_TITLE_ROWS]):
+        names, filled = known_names(cells), sum(map(bool, cells))
+        wide = filled > width / 2
+        figures = sum(bool(_NUMBER_OR_DATE.fullmatch(cell)) for cell in cells)
+        if figures and names <= 2 * figures:
+            # Data, unless it is a line such as "Exported,2026-01-05" above the real header.
+            found_is_wide = found_is_wide or wide
+            continue
+        if found is None and not found_is_wide:
+            better = wide or names > 0
+        elif found is not None and index == found + 1 and continues_header(rows[found], cells):
+            better = False
+        elif found_is_wide:
+            # A row of data can hold a word such as "review"; it takes more to pass over a full row.
+            better = names > max(found_names, 2) or (names > max(found_names, 1) and _all_short(cells))
+        else:
+            better = names > found_names or (names == found_names and wide)
+        if better:
+            found, found_names, found_is_wide = index, names, wide
+    return found
+
+
+def continues_header(header: Cells, cells: Cells) -> bool:
+    """Whether a row below the header describes the columns further, as survey tools' rows do."""
+    filled = [cell for cell in cells if cell]
+    if all(cell.startswith('{"') for cell in filled) and len(filled) > 1:
+        return True
+    if not cells[0] and any(plain(cell) in _SUBHEADINGS for cell in filled):
+        return True
+    pairs = zip(header, cells, strict=False)
+    return sum(bool(name) and _letters(name) == _letters(cell) for name, cell in pairs) >= 2
+
+
+def column_names(header: Cells) -> list[str]:
+    """A name of its own for each column: "Comment", "Comment (2)", "column 5"."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(header, 1):
+        name = base = " ".join(cell.split()) or f"column {number}"
+        repeat = 1
+        while name in names:
+            repeat += 1
+            name = f"{base} ({repeat})"
+        names[name] = None
+    return list(names)
+
+
+def _all_short(cells: Cells) -> bool:
+    return all(len(cell.split()) <= MAX_NAME_WORDS for cell in cells)
+
+
+def _letters(cell: str) -> str:
+    return plain(cell).replace(" ", "")

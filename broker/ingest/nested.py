@@ -1,0 +1,90 @@
+"""JSON and JSON Lines: parse, find the records, and flatten each to columns such as `user.login`."""
+
+import json
+import re
+from typing import Any
+
+from broker.ingest.envelopes import open_envelope
+from broker.ingest.tables import MAX_CELL_CHARACTERS, MAX_NESTING, Row, Skip, Table, UnreadableError
+
+# Numbers stay as they are written: a long id would lose digits as a float.
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+_BETWEEN_VALUES = re.compile(r"(?:[\s\ufeff]+|//.*)*")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_TOO_DEEP = f"is nested more than {MAX_NESTING} levels deep; export the feedback as a flat list."
+
+
+def read_json(text: str) -> Table:
+    values = _parse(text)
+    stream = len(values) > 1
+    table = Table("JSON Lines" if stream else "JSON", "line" if stream else "record", [], [])
+    columns: dict[str, None] = {}
+    for position, (line, value) in enumerate(values, 1):
+        contents = open_envelope(value, alone=not stream)
+        # Of several pages in one file, only the last can tell that more follow.
+        if position == len(values):
+            table.warnings += contents.warnings
+        for number, record in enumerate(contents.records, 1):
+            place = line if stream else number
+            if isinstance(record, dict | str):
+                cells = flatten({"text": record} if isinstance(record, str) else record)
+                columns.update(dict.fromkeys(cells))
+                table.rows.append(Row(place, {name: cell for name, cell in cells.items() if cell}))
+            else:
+                table.skipped.append(Skip(place, "not a JSON object"))
+    table.columns = list(columns)
+    return table
+
+
+def flatten(record: dict[str, Any], prefix: str = "", depth: int = 1) -> dict[str, str]:
+    if depth > MAX_NESTING:
+        raise UnreadableError(_TOO_DEEP)
+    cells = {}
+    for key, value in record.items():
+        name = prefix + _storable(key)
+        if isinstance(value, dict):
+            cells.update(flatten(value, f"{name}.", depth + 1))
+            continue
+        cells[name] = _storable(_cell(value)).strip()
+        if len(cells[name]) > MAX_CELL_CHARACTERS:
+            raise UnreadableError(
+                f'has a value of over {MAX_CELL_CHARACTERS:,} characters under "{name}"; shorten it.'
+            )
+    return cells
+
+
+def _parse(text: str) -> list[tuple[int, Any]]:
+    """Each top-level value, with the line on which it starts."""
+    values, end, line, counted = [], 0, 1, 0
+    while (gap := _BETWEEN_VALUES.match(text, end)) and gap.end() < len(text):
+        line += text.count("\n", counted, gap.end())
+        counted = gap.end()
+        try:
+            value, end = _DECODER.raw_decode(text, counted)
+        except json.JSONDecodeError as error:
+            cut_off = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
+            cause = "it breaks off" if cut_off else error.msg.removesuffix(" at").lower()
+            # In JSON Lines, a broken record is noticed only where the next one starts.
+            at = line if text[counted : error.pos].strip().count("\n") == 0 else error.lineno
+            raise UnreadableError(
+                f"is not valid JSON on line {at} ({cause}); correct that line, or export the file again."
+            ) from None
+        except RecursionError:
+            raise UnreadableError(_TOO_DEEP) from None
+        values.append((line, value))
+    return values
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):
+        return ", ".join(value)
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _storable(text: str) -> str:
+    """Without NULs, and without the half of an emoji that a tool leaves when it cuts a text short."""
+    return _UNSTORABLE.sub(lambda found: "" if found[0] == "\x00" else "\ufffd", text)

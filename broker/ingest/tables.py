@@ -1,0 +1,65 @@
+"""What every format is read into: named columns of strings, with no meaning yet."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from broker.errors import BrokerError
+
+# The limits leave room for any real export. A file is held in memory several times over while it is read.
+MAX_FILE_BYTES = 200_000_000
+MAX_CELL_CHARACTERS = 1_000_000
+MAX_NESTING = 32
+
+Unit = Literal["line", "record"]
+
+
+class UnreadableError(BrokerError):
+    """A file cannot be imported. The message goes on from the file's name: "is empty; …"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    # The line on which the row starts or, in a JSON document, its number among the records.
+    place: int
+    # Only the cells that hold something.
+    cells: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Skip:
+    place: int
+    reason: str
+
+
+@dataclass(slots=True)
+class Table:
+    format: str
+    unit: Unit
+    columns: list[str]
+    rows: list[Row]
+    # What a further header row says of a column: the question behind "Q2".
+    labels: dict[str, str] = field(default_factory=dict)
+    skipped: list[Skip] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def values(self, column: str) -> list[str]:
+        return [row.cells[column] for row in self.rows if column in row.cells]
+
+
+def name_places(unit: Unit, places: Sequence[int], *, at_most: int | None = None) -> str:
+    """Rising numbers in words, as in "lines 3, 7–9"."""
+    runs: list[list[int]] = []
+    for place in places:
+        if runs and place <= runs[-1][1] + 1:
+            runs[-1][1] = place
+        else:
+            runs.append([place, place])
+    shown = [str(first) if first == last else f"{first}–{last}" for first, last in runs[:at_most]]
+    more = " and more" if len(shown) < len(runs) else ""
+    return f"{unit}{'s' if len(set(places)) > 1 else ''} {', '.join(shown)}{more}"
+
+
+def name_choices(names: Sequence[str], *, at_most: int = 20) -> str:
+    more = f" and {len(names) - at_most} more" if len(names) > at_most else ""
+    return ", ".join(f'"{name[:80]}"' for name in names[:at_most]) + more

@@ -1,0 +1,151 @@
+"""What exports call things. To teach the importer a vendor's column, add its name here.
+
+Names are written as `plain` spells them. Within a field, an earlier name beats a later one.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+
+def _names(listing: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in listing.split(","))
+
+
+NAMES = {
+    "text": _names(
+        """text, feedback, feedback text, review text, review body, review, body, body text, description,
+        content, comment, comments, verbatim, message, complaint, quote, transcript, kommentar, commentaire,
+        comentario, commento, opmerking, beschreibung, descripcion, texte, texto, avis"""
+    ),
+    "title": _names("title, subject, summary, review title, ticket subject, headline, titel, titre, betreff"),
+    "id": _names(
+        """issue key, id, feedback id, item id, ticket id, review id, response id, conversation id, issue id,
+        ticket number, case number, case id, submission id, respondent id, record id, message id, comment id,
+        uuid, key, number, reference, ref"""
+    ),
+    "date": _names(
+        """date, created at, created, created date, date created, created on, created time, creation date,
+        submitted at, submitted, submit date, date submitted, submission date, review submit date and time,
+        review date, feedback date, response date, recorded date, received at, received, timestamp, datetime,
+        date time, posted at, published at, opened, requested, at, time, ts, end date, start date, datum,
+        fecha, dato, data, updated at, updated"""
+    ),
+    "rating": _names(
+        """rating, star rating, stars, nps score, nps, score, review rating, overall rating, csat, csat score,
+        satisfaction, satisfaction score, likelihood to recommend, im rating, bewertung, sterne, note"""
+    ),
+    "rating_scale": _names("rating scale, scale, max rating, out of"),
+    "source": _names("source, feedback source, channel, feedback channel, survey type, origin, quelle"),
+    "customer_id": _names(
+        """customer id, account id, organization id, organisation id, company id, client id, user id,
+        requester id, contact id, person id, reporter id, author id, person, user login, author login,
+        customer email, requester email, recipient email, user email, email, email address"""
+    ),
+    "customer_name": _names(
+        """customer name, customer, account name, company name, company, account, organization name,
+        organization, organisation, client, requester name, requester, reporter, reporter display name,
+        user name, username, author name, author, reviewer name, reviewer nickname, reviewer, user, kunde,
+        cliente"""
+    ),
+    "customer_segment": _names(
+        """customer segment, segment, customer tier, account tier, user segment, tier, customer plan, plan,
+        plan name, customer type"""
+    ),
+    "customer_status": _names("customer status, account status, subscription status, lifecycle stage"),
+    "revenue": _names(
+        """arr, customer arr, account arr, annual recurring revenue, revenue, annual revenue, acv,
+        contract value, mrr, monthly recurring revenue, umsatz"""
+    ),
+}
+FIELDS = tuple(NAMES)
+MONTHLY_REVENUE = frozenset(_names("mrr, monthly recurring revenue"))
+
+# A column whose name ends so is the text, where none has a name from the table.
+TEXT_ENDINGS = frozenset(
+    _names(
+        """text, feedback, comment, comments, body, description, message, review, verbatim, content, response,
+        answer, note, notes, details, remarks, request, issue, problem, question, query, utterance"""
+    )
+)
+# Survey columns that are not put as a question. Each answer is an item of its own.
+ANSWERS = frozenset(_names("pros, cons, likes, dislikes, suggestions, improvements, open ended response"))
+QUESTION_OPENERS = frozenset(_names("what, why, how, which, any, anything, please, tell, describe"))
+# A question with one of these asks who the person is, not what they think.
+ABOUT_THE_PERSON = re.compile(
+    r"\byour (\w+ )?(name|role|title|e ?mail|company|address|department|industry)\b"
+)
+# A column with one of these words is the company's voice, or describes something other than the feedback.
+NOT_THE_CUSTOMER = frozenset(
+    _names(
+        """reply, replied, developer, agent, staff, admin, internal, private, resolution, our, owner, vendor,
+        assignee, project, milestone, repository, due, birth, renewal"""
+    )
+)
+THE_COMPANYS_ANSWER = re.compile(
+    r"\b(company|support|team|business|official|store) (response|answer|notes?)\b"
+)
+# Columns that hold a conversation.
+THREADS = frozenset(_names("comment, comments, conversation parts, messages, replies, thread, threads"))
+AUTHOR_ROLES = frozenset(_names("author type, author role, sender type, sender role, from type, speaker"))
+STAFF_ROLES = frozenset(_names("admin, agent, staff, bot, team, teammate, operator, support, system"))
+
+# Keys that only wrap a record, and keys under which a record keeps its first message.
+WRAPPERS = frozenset(_names("data, record, payload, node, fields, properties, attributes, airbyte data"))
+MESSAGE_KEYS = frozenset(_names("source, conversation message"))
+# Keys under which a JSON document keeps its records.
+ENVELOPES = frozenset(
+    _names(
+        """data, results, items, records, rows, tickets, issues, reviews, responses, conversations, feedback,
+        entries, entry, edges, nodes, hits, posts"""
+    )
+)
+
+# Rows that are not feedback: the start of a column's name that only they fill, and the reason to give.
+NOT_FEEDBACK = {"pull request": "a pull request, not an issue"}
+
+SOURCE_SPELLINGS = {
+    "support_ticket": _names("support ticket, support tickets, ticket, tickets, support, helpdesk"),
+    "app_review": _names("app review, app reviews, app store review, play store review, store review"),
+    "nps_survey": _names("nps survey, nps, nps comment, nps comments, nps response, net promoter score"),
+    "sales_call": _names("sales call, sales calls, sales call note, sales call notes"),
+}
+# Where no column gives the source, one of these columns does.
+SOURCE_SIGNS = {
+    "support_ticket": _names("ticket id, ticket number, requester id, conversation parts total count"),
+    "app_review": _names("review submit date and time, reviewer nickname, review created version"),
+}
+SEGMENTS = frozenset(_names("enterprise, mid market, midmarket, smb, small business, startup, consumer"))
+CUSTOMER_STATUSES = frozenset(_names("active, churned, trial"))
+
+# The columns of `export items`. A file with just these is ours, and is read word for word.
+EXPORTED_FIELDS = _names("id, text, date, rating, rating_scale, source, customer_id, customer_segment")
+EXPORTED_VERDICTS = _names("theme_id, theme_ids, severity, kind")
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """One spelling for `createdAt`, `Created_At` and `CREATED AT`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKD", name))
+    bare = "".join(letter for letter in spaced if not unicodedata.combining(letter))
+    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", bare).casefold()))
+
+
+_RANKS = {
+    field: {name.replace(" ", ""): rank for rank, name in enumerate(names)} for field, names in NAMES.items()
+}
+
+
+@lru_cache(maxsize=4096)
+def name_rank(field: str, name: str) -> int | None:
+    """How good a name this is for the field, 0 being best. The brackets in "ARR (USD)" are ignored."""
+    return _RANKS[field].get(plain(re.sub(r"(?<=.)\(.*\)\s*$", "", name)).replace(" ", ""))
+
+
+def names_text(name: str) -> bool:
+    return name_rank("text", name) is not None or name_rank("title", name) is not None
+
+
+def is_company_voice(name: str) -> bool:
+    words = plain(name)
+    return not NOT_THE_CUSTOMER.isdisjoint(words.split()) or bool(THE_COMPANYS_ANSWER.search(words))
