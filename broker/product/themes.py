@@ -39,6 +39,7 @@ class MemberPassage:
     source: str | None
     customer_segment: str | None
     customer_id: str | None
+    severity: str
 
 
 _SIZED = "SELECT *, (SELECT count(*) FROM memberships WHERE theme = themes.number) AS size FROM themes"
@@ -75,9 +76,9 @@ def count_set_aside(db: sqlite3.Connection) -> int:
 def member_passages(db: sqlite3.Connection, theme: int) -> list[MemberPassage]:
     """One passage for each member, the most central first."""
     rows = db.execute(
-        "SELECT i.id, p.text, p.tone, m.centrality, i.source, i.customer_segment, i.customer_id "
+        "SELECT i.id, p.text, p.tone, m.centrality, i.source, i.customer_segment, i.customer_id, v.severity "
         "FROM memberships m JOIN passages p USING (item, position) JOIN items i ON i.number = m.item "
-        "WHERE m.theme = ? ORDER BY m.centrality DESC, i.id",
+        "JOIN verdicts v ON v.item = m.item WHERE m.theme = ? ORDER BY m.centrality DESC, i.id",
         (theme,),
     )
     return [MemberPassage(*row) for row in rows]

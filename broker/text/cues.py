@@ -6,15 +6,25 @@ from dataclasses import dataclass
 # A denial reaches over at most three words, and never over punctuation or into a new clause.
 _DENIED_BEFORE = re.compile(
     r"\b(?:not|no|never|without|zero|hardly|rarely|cannot|\w+n't|(?:do|does|did|is|was|has|have|wo|ca)nt"
-    r"|used to|fixed|fixing|solved|stopped)"
-    r"(?: (?!(?:and|but|because|so|when|since|why|how|it|i|we|just|only|stop|help|wait|believe)\b)[\w']+){0,3} $"
+    r"|used to|fixed|fixing|solved)"
+    r"(?: (?!(?:and|but|because|so|when|since|why|how|it|i|we|my|our|just|only|stop|help|wait|believe"
+    r"|without|after|before|until|due|fix|fixed|work|working|open|load)\b)[\w']+){0,3} $"
 )
 _DENIED_AFTER = re.compile(
-    r"(?: \w+){0,2} (?:(?:is|are|was|were|has been|have been|seems?|got) (?:now |finally |all )?"
-    r"(?:fixed|solved|resolved)|(?:has|have) stopped)\b|[- ]free\b"
+    r"(?: \w+){0,2} (?:is|are|was|were|has been|have been|seems?|got) (?:now |finally |all )?"
+    r"(?:fixed|solved|resolved)\b|-free\b"
 )
-# The longest stretch that `_DENIED_BEFORE` can match, with room to spare.
-_REACH = 60
+# "Can't save without it crashing" denies twice, and so reports a crash.
+_DOUBLE_DENIAL = re.compile(r"(?:n't|\bnot|\bcannot|\bcant|\bnever)\b[^.!?;]* without(?: [\w']+){0,3} $")
+# The longest stretch before a phrase that is searched for a denial.
+_REACH = 80
+
+_FAULT = r"(?:crash|freez|bug|glitch|lag|problem|issue|complaint)\w*"
+# A fault that is over, or never was.
+RELIEF = re.compile(
+    rf"\b(?:no longer|no more|no|never|zero|fewer|stopped|(?:does|has|have)n'?t|for fixing the) {_FAULT}"
+    rf"|\b{_FAULT} (?:is|are|has|have|seems?) (?:now |finally |been )?(?:gone|fixed|solved|stopped)\b"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +36,7 @@ class Cue:
 def cue_pattern(alternatives: str) -> re.Pattern[str]:
     """A pattern for whole phrases in folded text, from alternatives set apart by line breaks or bars."""
     lines = (line.strip() for line in alternatives.strip().splitlines())
-    return re.compile(rf"\b(?:{'|'.join(lines)})\b")
+    return re.compile(rf"\b(?:{'|'.join(lines)})(?!\w)")
 
 
 def find_cues(pattern: re.Pattern[str], folded: str) -> list[Cue]:
@@ -34,5 +44,9 @@ def find_cues(pattern: re.Pattern[str], folded: str) -> list[Cue]:
 
 
 def _is_denied(folded: str, found: re.Match[str]) -> bool:
-    before = _DENIED_BEFORE.search(folded, max(0, found.start() - _REACH), found.start())
-    return bool(before or _DENIED_AFTER.match(folded, found.end()))
+    start, reach = found.start(), max(0, found.start() - _REACH)
+    if any(start in range(*over.span()) for over in RELIEF.finditer(folded, reach, found.end() + _REACH)):
+        return True
+    if _DENIED_BEFORE.search(folded, reach, start):
+        return not _DOUBLE_DENIAL.search(folded, reach, start)
+    return bool(_DENIED_AFTER.match(folded, found.end()))

@@ -29,9 +29,8 @@ def choose_embedder(
                 f"The accurate model {error}; try again once that is mended, "
                 "or set FEEDBACK_BROKER_EMBEDDER=fast, which needs no download."
             ) from error
-        return "fast", [
-            f"The accurate model {error}, so this home uses the fast embedder, whose themes are a little rougher."
-        ]
+        warning = f"The accurate model {error}, so this home keeps to the fast embedder, which is rougher."
+        return "fast", [warning]
     return "accurate", []
 
 

@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Collection
 
-from broker.product.passages import Tone
+from broker.product.passages import Passage, Tone
+from broker.text.commonplace import Commonplace
 from broker.text.cues import cue_pattern
 from broker.text.words import fold, subject_stems, words
 
-# A word in this share of all items names the product or its field ("music"), not a part of it.
-COMMONPLACE_SHARE = 0.08
-# Below this many items, a word's share says more about one theme than about the product.
-COMMONPLACE_MIN_ITEMS = 200
+# A group with this share of praise, and fewer complaints, must show that it has a subject.
+WARM_SHARE = 0.25
+# A subject is a word in this share of a group. "Sync" passes; "best thing ever" in all its forms does not.
+SUBJECT_SHARE = 0.35
 
 _FORMULA = cue_pattern(
     r"""
@@ -20,6 +21,7 @@ _FORMULA = cue_pattern(
     (?:ever|i've|i have) (?:ever )?(?:seen|found|tried|made|had|downloaded)|my life|all i need
     look(?:ing)? (?:into (?:this|it)|forward to (?:hearing|your \w+))|as soon as possible|sent from my \w+
     (?:sort|figure) (?:it|this) out|any (?:ideas|updates?|advice|suggestions)|quick question
+    does (?:exactly |just )?(?:what|everything|all) (?:i|it|you) \w+(?: it)?
     """
 )
 _GREETING = cue_pattern(r"^(?:hi|hello|hey|dear|thanks|thank you|cheers|regards),? \w+\W*$")
@@ -29,18 +31,27 @@ _QUESTION = cue_pattern(r"^(?:what|what's|how|who|where|when|which|do you|are yo
 _QUESTION_WORDS = 4
 
 
-def commonplace_stems(texts: Collection[str]) -> frozenset[str]:
-    if len(texts) < COMMONPLACE_MIN_ITEMS:
-        return frozenset()
-    counts = Counter(stem for text in texts for stem in subject_stems(text))
-    return frozenset(stem for stem, count in counts.items() if count >= COMMONPLACE_SHARE * len(texts))
+def is_empty_praise(group: Collection[Passage], commonplace: Commonplace) -> bool:
+    """Whether a group of passages has only its warmth in common, and no subject."""
+    tones = Counter(passage.tone for passage in group)
+    if tones["praise"] <= tones["complaint"] or tones["praise"] < WARM_SHARE * len(group):
+        return False
+    return not has_subject(group, commonplace)
 
 
-def is_filler(text: str, tone: Tone, commonplace: frozenset[str]) -> bool:
+def has_subject(group: Collection[Passage], commonplace: Commonplace | None = None) -> bool:
+    """Whether many of the passages share a word. A commonplace one counts if most of its uses are here."""
+    uses = commonplace.uses if commonplace else {}
+    counts = Counter(stem for passage in group for stem in subject_stems(passage.text))
+    own = (count for stem, count in counts.items() if 2 * count > uses.get(stem, 0))
+    return max(own, default=0) >= max(2, SUBJECT_SHARE * len(group))
+
+
+def is_filler(text: str, tone: Tone, commonplace: Commonplace) -> bool:
     folded = fold(text)
     subjects = subject_stems(_FORMULA.sub(" ", folded))
     if tone == "praise":
-        return subjects <= commonplace
+        return subjects <= commonplace.uses.keys()
     if subjects:
         return bool(_GREETING.search(folded))
     asks = _QUESTION.search(folded) and len(words(folded)) >= _QUESTION_WORDS

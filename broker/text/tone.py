@@ -1,7 +1,7 @@
 """Whether a passage complains, praises, or does neither."""
 
 from broker.product.passages import Tone
-from broker.text.cues import cue_pattern, find_cues
+from broker.text.cues import RELIEF, cue_pattern, find_cues
 from broker.text.words import fold
 
 CANNOT = r"(?:can'?t|cannot|can not|couldn'?t|could not|unable to|not able to|can no longer|impossible to)"
@@ -10,7 +10,8 @@ DOES_NOT = r"(?:(?:does|do|did|is|are|was|has|have|wo|would)n'?t|(?:does|do|did|
 PRAISE = cue_pattern(
     r"""
     (?<!would )(?<!'d )(?:lo+ve[sd]?|loving|luv)|(?<=\bi )like|(?<=\bwe )like|(?<=really )like|enjoy\w*
-    great(?:est)?|goo+d|best|awe?some|amazing|excellent|fantastic|wonderful|brilliant|perfect(?:ly)?|superb
+    great(?:est)?|goo+d(?! (?:morning|afternoon|evening))|(?<!^)best|best(?= (?!regards|wishes))
+    awe?some|amazing|excellent|fantastic|wonderful|brilliant|perfect(?:ly)?|superb
     nice|cool|beautiful\w*|impress\w+|outstanding|incredible|favou?rite|happy|pleased|delight\w*|lovely
     easy|easier|easily|intuitive|smooth\w*|seamless\w*|flawless\w*|reliable|handy|helpful|useful|convenient
     life ?saver|game[- ]?changer|a joy|a breeze|kudos|recommend(?:ed)?|works (?:really |so |very )?well
@@ -20,25 +21,29 @@ PRAISE = cue_pattern(
 )
 COMPLAINT = cue_pattern(
     r"""
-    crash\w*|freez\w+|froze\w*|hangs?|bugs?|buggy|glitch\w*|errors?|broken?|breaks|fail\w*|stuck|slow\w*|lag\w*
-    problems?|issues?|trouble|wrong|missing|gone|disappear\w*|vanish\w*|lost|los[ei](?:s|ng)?|declined|drains?
-    bad|worse|worst|terrible|horrible|awful|hate[sd]?|sucks?|useless|unusable|garbage|crap\w*|rubbish|poor\w*
-    annoy\w+|frustrat\w+|disappoint\w+|confus\w+|ridiculous|unacceptable|painful|clunky|expensive|overpriced
-    difficult|hard to|too (?:many|much|long|small|high|few)|times? out|timed out|complaints?|unreliable|ruin\w*
+    crash\w*|freez\w+|froze\w*|hangs?|bugs?|buggy|glitch\w*|errors?|broken?|breaks|fail\w*|stuck|slow\w*
+    lag\w*|problems?|issues?|trouble|wrong|missing|gone|disappear\w*|vanish\w*|lost|los[ei](?:s|ng)?
+    declined|drains?
+    bad|worse|worst|terrible|horrible|awful|hate[sd]?|sucks?|useless|unusable|garbage|crap\w*|rubbish
+    poor\w*|annoy\w+|frustrat\w+|disappoint\w+|confus\w+|ridiculous|unacceptable|painful|clunky
+    expensive|overpriced|steep|pricey
+    difficult|hard to|too (?:many|much|long|small|high|few)|times? out|timed out|complaints?
+    unreliable|ruin\w*
     """
 )
 # These deny or lack something themselves, so no denial before them turns them round.
 _LACK = cue_pattern(
     rf"""
     {CANNOT}(?! (?:live|recommend|imagine|beat|go wrong|say enough|thank|be happier|wait|ask for|get enough))
-    {DOES_NOT} (?:\w+ )?(?:work|load|open|play|sync|show|let|allow|arriv|receiv|start|connect|updat|sav|like)\w*
+    {DOES_NOT} (?:\w+ )?(?:work|load|open|play|sync|show|let|allow|arriv|receiv|start|connect|updat)\w*
     no (?:way|option)|stopped working|please fix|fix (?:it|this)|used to (?:be|love|work|like)
     """
 )
 REQUEST = cue_pattern(
     r"""
-    wish|(?:would|'d|it'd) (?:really |also )?(?:love|like|be (?:\w+ )?(?:nice|great|good|better|cool|helpful))
-    (?:would|'d) be (?:\w+ )?(?:awesome|amazing|perfect|useful|handy|easier)|would (?:help|save|make)
+    wish|(?:would|'d|it'd) (?:really |also )?(?:love|be (?:\w+ )?(?:nice|great|good|better|cool|helpful))
+    (?:would|'d) like (?!to know)\w+|(?:would|'d) be (?:\w+ )?(?:awesome|amazing|perfect|useful|handy|easier)
+    would (?:help|save|make)
     (?:please|pls|plz|could you|can you|you should) (?:add|allow|bring|make|support|let|give|include|offer)
     (?:we|i|it|really) needs? (?:an?|the|more|some)|needs (?:an?|to|more)|feature request|any plans|if only
     should (?:have|be able|allow|let|add)|bring back|(?:option|ability) to|ask(?:ed|ing|s) for|hoping for
@@ -53,7 +58,7 @@ def tone_of(text: str) -> Tone:
         return "complaint"
     if folded.endswith("?"):
         return "neutral"
-    if any(not cue.denied for cue in praise):
+    if any(not cue.denied for cue in praise) or RELIEF.search(folded):
         return "praise"
     if praise:
         return "neutral" if "can't" in folded or "cannot" in folded else "complaint"

@@ -14,7 +14,7 @@ _STORED = np.dtype("<f2")
 def unit(rows: Matrix) -> Matrix:
     """Each row at length one. A row of zeros stays as it is."""
     lengths: Matrix = np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
-    return rows / np.maximum(lengths, np.float32(1e-9))
+    return (rows / np.maximum(lengths, 1e-9)).astype(np.float32, copy=False)
 
 
 def pack(rows: Matrix) -> list[bytes]:

@@ -30,7 +30,7 @@ def draft_problem_statement(db: sqlite3.Connection, theme_id: str) -> ProblemSta
         theme_label=theme.label,
         kind=theme.kind,
         representative_item_id=theme.label_item,
-        who=facts.who,
+        who=list(facts.who),
         what=what_happens(facts),
         evidence=choose_quotes(theme, members),
         frequency=facts.frequency,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from broker.product.themes import MemberPassage, StoredTheme
-from broker.text.words import stem, subject_stems, words
+from broker.text.words import stem, subject_stems, word_set, words
 from broker.triage.records import Quote
 
 QUOTE_COUNT = 5
@@ -14,6 +14,9 @@ CENTRAL_SHARE = 0.7
 SAME_WORDING = 0.7
 # Below this many words a quote shows little of the customer's situation.
 FULL_QUOTE_WORDS = 10
+
+# A quote that opens so answers something that the reader cannot see.
+_LINKING_WORDS = word_set("also and but or so then it it's this that these those")
 
 
 def choose_quotes(theme: StoredTheme, members: Sequence[MemberPassage]) -> list[Quote]:
@@ -40,9 +43,12 @@ def choose_quotes(theme: StoredTheme, members: Sequence[MemberPassage]) -> list[
 
 
 def _merit(member: MemberPassage, keywords: set[str]) -> float:
+    """Centrality, and what makes a quote speak for itself. The amounts come from reading, not a fit."""
     fullness = min(1.0, len(words(member.text)) / FULL_QUOTE_WORDS)
     on_topic = min(2, len(keywords & subject_stems(member.text))) / 2
-    return member.centrality + 0.2 * fullness + 0.15 * on_topic + 0.1 * (member.tone != "neutral")
+    pointed = (member.tone != "neutral") + (member.severity != "low")
+    leans = words(member.text)[0] in _LINKING_WORDS
+    return member.centrality + 0.2 * fullness + 0.15 * on_topic + 0.06 * pointed - 0.15 * leans
 
 
 def _sameness(

@@ -14,6 +14,16 @@ NEIGHBOURS = 20
 RESOLUTIONS = (1.0, 1.5, 2.2, 3.3, 5.0, 7.0, 10.0, 15.0, 22.0)
 # Groups whose centres are this alike say the same thing.
 SAME_THEME = 0.75
+# The silhouette creeps up as groups fall into fragments, so it is docked this much for each doubling
+# of their number. Without it, 1,250 app reviews make some 150 themes.
+FRAGMENT_PENALTY = 0.028
+# Reviews have no clear best partition, and the one picked is broad. A group of this size whose points
+# fit it this loosely on average is split again; single topics measure about 0.45 to 0.7.
+MIN_SPLIT_SIZE = 40
+LOOSE_FIT = 0.42
+SPLIT_RESOLUTION = 0.5
+# Parts this alike were one topic after all, with some strays that made it look loose.
+SAME_PART = 0.5
 # Rows of cosines computed at a time, to bound memory.
 BLOCK = 1024
 
@@ -24,7 +34,14 @@ def find_groups(points: Matrix) -> Indices:
         return _merge_alike(points, np.arange(len(points)))
     graph = _neighbour_graph(points)
     candidates = [_merge_alike(points, _communities(graph, resolution)) for resolution in RESOLUTIONS]
-    return max(candidates, key=lambda groups: _silhouette(points, groups))
+    best = max(candidates, key=lambda groups: _quality(points, groups))
+    return _merge_alike(points, _split_loose(points, best))
+
+
+def fit_to_others(rows: Matrix) -> Matrix:
+    """Each row's cosine to the centre of the rest. In a small group it would otherwise vouch for itself."""
+    fit: Matrix = np.einsum("ij,ij->i", rows, unit(rows.sum(axis=0) - rows))
+    return fit
 
 
 def group_sums(points: Matrix, groups: Indices, count: int) -> Matrix:
@@ -66,14 +83,29 @@ def _communities(graph: sparse.csr_array, resolution: float) -> Indices:
     return np.array([found[point] for point in range(size)], np.intp)
 
 
-def _merge_alike(points: Matrix, groups: Indices) -> Indices:
+def _split_loose(points: Matrix, groups: Indices) -> Indices:
+    groups = groups.copy()
+    waiting = [np.flatnonzero(groups == group) for group in range(groups.max() + 1)]
+    while waiting:
+        members = waiting.pop()
+        if len(members) < MIN_SPLIT_SIZE or fit_to_others(points[members]).mean() >= LOOSE_FIT:
+            continue
+        rows = points[members]
+        parts = _merge_alike(rows, _communities(_neighbour_graph(rows), SPLIT_RESOLUTION), SAME_PART)
+        if parts.max() > 0:
+            groups[members] = groups.max() + 1 + parts
+            waiting += [members[parts == part] for part in range(parts.max() + 1)]
+    return groups
+
+
+def _merge_alike(points: Matrix, groups: Indices, same: float = SAME_THEME) -> Indices:
     """Join the two most alike groups, until no two say the same thing."""
     groups = np.unique(groups, return_inverse=True)[1]
     sums = group_sums(points, groups, groups.max() + 1)
     centres = unit(sums)
     likeness = centres @ centres.T
     np.fill_diagonal(likeness, 0)
-    while likeness.max() >= SAME_THEME:
+    while likeness.max() >= same:
         kept, gone = divmod(int(likeness.argmax()), len(likeness))
         groups[groups == gone] = kept
         sums[kept] += sums[gone]
@@ -81,6 +113,10 @@ def _merge_alike(points: Matrix, groups: Indices) -> Indices:
         likeness[kept] = likeness[:, kept] = centres @ centres[kept]
         likeness[gone] = likeness[:, gone] = likeness[kept, kept] = 0
     return np.unique(groups, return_inverse=True)[1]
+
+
+def _quality(points: Matrix, groups: Indices) -> float:
+    return _silhouette(points, groups) - FRAGMENT_PENALTY * math.log2(groups.max() + 1)
 
 
 def _silhouette(points: Matrix, groups: Indices) -> float:

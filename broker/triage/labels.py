@@ -4,35 +4,43 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from broker.product.passages import Tone
-from broker.text.passages import sentences_of
+from broker.text.sentences import sentences_of
 from broker.text.tone import tone_of
 from broker.text.words import subject_stems, words
 from broker.triage.placement import Placed
 
 # The most central wordings, from which the label is taken.
-CANDIDATES = 40
+CANDIDATES = 60
 # A label fits beside its id and size in an 80-column table up to this length.
 IDEAL_CHARACTERS = 56
 MAX_CHARACTERS = 90
 # Fewer words than this name a subject but say nothing of it.
-MIN_WORDS = 4
+MIN_WORDS = 3
 
 _CLAUSE_BREAK = re.compile(
-    r"[,;:] +| +[-–—]+ +|—| *\(|\) *|\.{2,} *|,? +(?=(?:but|because|so|which|and (?:i|it|we|now|then|the)) )",
+    r"[,;:] +| +[-–—]+ +|—| *\(|\) *|\.{2,} *"
+    r"|,? +(?=(?:but|because|so|which|and (?:i|it|we|now|then|the)) )",
     re.IGNORECASE,
 )
 _OPENER = re.compile(
     r"^(?:(?:and|but|so|also|plus|then|now|because|however|though|well|oh|ok|okay|hi|hello|hey|honestly"
-    r"|unfortunately|basically|actually|anyway|yes|re|fwd|separately|lately|recently|still|otherwise"
-    r"|(?:the|my) (?:only )?(?:problem|issue|complaint|thing) is(?: that)?)(?![\w'’-])[\s,:!-]*|[^\w\"“$€£])+",
+    r"|unfortunately|basically|actually|anyway|yes|re|fwd|separately|lately|recently"
+    r"|otherwise|(?:the|my) (?:only )?(?:problem|issue|complaint|thing) is(?: that)?)"
+    r"(?![\w'’-])[\s,:!-]*|[^\w\"“$€£])+",
     re.IGNORECASE,
 )
 # A clause that opens so needs what came before it, or what comes after.
 _LEANS = re.compile(
-    r"(?:it|it's|its|this(?! app)|that|that's|they|these|those|he|she|which|if|when|whenever|since|after|as|or"
-    r"|while|even|until|like|with|without|for|to|from|in|on|at|every time|especially|not|just|then)\b"
+    r"(?:it|it's|its|this(?! app)|that|that's|they|these|those|he|she|which|if|when|whenever|since|after"
+    r"|as|or|while|even|until|like|with|without|for|to|from|in|on|at|every time|especially|not"
+    r"|just|then)\b"
 )
 _DANGLES = re.compile(r"\b(?:the|a|an|and|or|of|is|are|my|that|if|when|it|this|them)$")
+# Words that point at someone unnamed, slips, and what a PM would not put on a slide.
+_JARS = re.compile(
+    r"^you\b|\b(?:they|their|them|cant|wont|dont|doesnt|u|ur|stars?"
+    r"|fuck\w*|shit\w*|assholes?)\b"
+)
 
 
 def choose_label(members: Sequence[Placed], weights: Mapping[str, float], side: Tone) -> tuple[str, str]:
@@ -70,14 +78,15 @@ def _merit(clause: str, whole: bool, weights: Mapping[str, float], scale: float,
     plain = " ".join(spoken)
     tone = tone_of(clause)
     merit = 0.6 * sum(shared[:4]) / scale
-    merit -= 0.04 * sum(weight < scale / 40 for weight in shared)  # one writer's own details
+    merit -= 0.07 * sum(max(0.0, 1 - 10 * weight / scale) for weight in shared)  # one writer's own details
     merit -= 0.008 * max(0, len(clause) - IDEAL_CHARACTERS) + 0.3 * (len(clause) > MAX_CHARACTERS)
-    merit -= 0.15 * max(0, MIN_WORDS - len(spoken))
+    merit -= 0.3 * max(0, MIN_WORDS - len(spoken)) + 0.05 * (len(spoken) == MIN_WORDS)
     merit -= 0.25 * bool(_LEANS.match(plain)) + 0.1 * bool(_DANGLES.search(plain))
     merit -= 0.3 * (clause.count("(") != clause.count(")") or clause.count('"') % 2)
     merit -= 0.1 * clause.isupper() + 0.05 * any(character.isdigit() for character in clause)
-    merit -= 0.5 * ("@" in clause or "://" in clause)
-    return merit + 0.04 * whole + 0.15 * (tone == side) - 0.4 * ({tone, side} == {"praise", "complaint"})
+    merit -= 0.12 * len(_JARS.findall(plain))
+    merit -= 0.5 * ("*" in clause or "@" in clause or "://" in clause)
+    return merit + 0.04 * whole + 0.2 * (tone == side) - 0.4 * ({tone, side} == {"praise", "complaint"})
 
 
 def _presented(clause: str) -> str:

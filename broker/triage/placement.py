@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from broker.product.passages import Membership, Passage
+from broker.text.commonplace import Commonplace
+from broker.text.filler import has_subject, is_empty_praise
 from broker.text.vectors import Indices, Matrix, unit, unpack
-from broker.triage.grouping import group_sums
+from broker.triage.grouping import fit_to_others, group_sums
 from broker.triage.sorting import UNSORTED, sort_points
 
 # The mean of all vectors is what the texts share, and is taken off. In a small store that mean is a topic
@@ -17,6 +19,8 @@ from broker.triage.sorting import UNSORTED, sort_points
 HALF_CENTRED_AT = 50
 # How much of the rest of its item a passage's point takes in, so that "It happens daily" keeps its subject.
 CONTEXT_WEIGHT = 0.4
+# A group whose points fit it less than this on average must also share a word, or it is odds and ends.
+TIGHT_FIT = 0.45
 # An item's main theme is that of its most telling passage, and a complaint tells more than praise.
 _TELLING = {"complaint": 0.15, "neutral": 0.0, "praise": -0.3}
 
@@ -29,7 +33,12 @@ class Placed:
 
 
 def place_passages(
-    passages: Sequence[Passage], vectors: Mapping[bytes, bytes], *, last_theme: int, sort: bool
+    passages: Sequence[Passage],
+    vectors: Mapping[bytes, bytes],
+    *,
+    commonplace: Commonplace,
+    last_theme: int,
+    sort: bool,
 ) -> list[Placed]:
     """Every passage, with its theme. With `sort`, items that have no theme are given one where one fits.
 
@@ -53,19 +62,23 @@ def place_passages(
     points = _points([pile[0] for pile in piles], contexts, vectors)
     numbers = sorted({passage.theme for passage in passages if passage.theme is not None})
     slots: dict[int | None, int] = {number: slot for slot, number in enumerate(numbers)}
+    number_of = dict(enumerate(numbers))
     themes = np.array([slots.get(pile[0].theme, UNSORTED) for pile in piles], np.intp)
+    empty_praise: set[int] = set()
     if sort and (themes == UNSORTED).any():
-        items = [{passage.item_id for passage in pile} for pile in piles]
-        themes = sort_points(points, items, themes)
-        numbers += _new_numbers(themes, items, len(numbers), last_theme)
+        themes = sort_points(points, [{passage.item_id for passage in pile} for pile in piles], themes)
+        worthy, empty_praise = _vet_new_groups(piles, points, themes, len(numbers), commonplace)
+        number_of |= {slot: number for number, slot in enumerate(worthy, last_theme + 1)}
 
-    centres = unit(group_sums(points, themes, len(numbers)))
+    centres = unit(group_sums(points, themes, int(themes.max()) + 1))
     for pile, point, slot in zip(piles, points, themes.tolist(), strict=True):
-        if slot == UNSORTED:
+        if slot in empty_praise:  # its praise is set aside, as filler is; the rest is unsorted
+            placed += [Placed(replace(p, digest=None) if p.tone == "praise" else p, 0.0) for p in pile]
+        elif slot not in number_of:
             placed += [Placed(passage, 0.0) for passage in pile]
         else:
             centrality = round(float(point @ centres[slot]), 3)
-            placed += [Placed(replace(passage, theme=numbers[slot]), centrality) for passage in pile]
+            placed += [Placed(replace(passage, theme=number_of[slot]), centrality) for passage in pile]
     return placed
 
 
@@ -111,11 +124,16 @@ def _points(
     return unit(points)
 
 
-def _new_numbers(themes: Indices, items: list[set[str]], first_slot: int, last_theme: int) -> list[int]:
-    members: dict[int, set[str]] = {slot: set() for slot in range(first_slot, themes.max() + 1)}
-    for slot, ids in zip(themes.tolist(), items, strict=True):
-        if slot in members:
-            members[slot] |= ids
-    by_size = sorted(members, key=lambda slot: -len(members[slot]))
-    number_of = {slot: number for number, slot in enumerate(by_size, last_theme + 1)}
-    return [number_of[slot] for slot in members]
+def _vet_new_groups(
+    piles: Sequence[list[Passage]], points: Matrix, themes: Indices, first_new: int, commonplace: Commonplace
+) -> tuple[list[int], set[int]]:
+    """The new groups that deserve to be themes, the largest first, and those that are empty praise."""
+    sizes, empty_praise = {}, set()
+    for slot in range(first_new, themes.max() + 1):
+        members = np.flatnonzero(themes == slot)
+        group = [passage for member in members.tolist() for passage in piles[member]]
+        if is_empty_praise(group, commonplace):
+            empty_praise.add(slot)
+        elif len(members) == 1 or fit_to_others(points[members]).mean() >= TIGHT_FIT or has_subject(group):
+            sizes[slot] = len({passage.item_id for passage in group})
+    return sorted(sizes, key=lambda slot: -sizes[slot]), empty_praise

@@ -4,6 +4,13 @@ STARS = 5
 # Scales from this size up start at 0, as NPS and percentages do; smaller ones start at 1.
 ZERO_BASED_FROM = 10
 
+# Two stars of five, or 2 of 10.
+VERY_LOW_RATING = 0.25
+# An NPS detractor gives 6 of 10 or less; three stars of five fall here too.
+LOW_RATING = 0.6
+# Five stars, or an NPS promoter's 9 of 10.
+TOP_RATING = 0.9
+
 
 def rating_share(rating: float | None, scale: int | None) -> float | None:
     """Where the rating lies from the worst (0) to the best (1); None where that cannot be told."""

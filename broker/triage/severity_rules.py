@@ -6,16 +6,9 @@ from broker.product.verdicts import Verdict
 from broker.text.cues import find_cues
 from broker.text.tone import REQUEST, tone_of
 from broker.text.words import fold
-from broker.triage.ratings import rating_share
+from broker.triage.ratings import LOW_RATING, TOP_RATING, VERY_LOW_RATING, rating_share
 from broker.triage.records import ItemKind, Severity
-from broker.triage.severity_cues import CRITICAL, HARMS, HIGH, MEDIUM, PRESSING_SOURCE, Harm
-
-# Two stars of five, or 2 of 10.
-VERY_LOW_RATING = 0.25
-# An NPS detractor gives 6 of 10 or less; three stars of five fall here too.
-LOW_RATING = 0.6
-# Five stars, or an NPS promoter's 9 of 10.
-TOP_RATING = 0.9
+from broker.triage.severity_cues import CRITICAL, HARMS, HIGH, MEDIUM, Harm, is_pressing
 
 _QUESTION = re.compile(r"\?|^(?:how|what|where|when|why|which|can|could|is|are|do|does|will)\b")
 
@@ -32,7 +25,7 @@ def judge(
         change, remark = _rating_points(share)
         points += change
         reasons.append(f"Rated {rating:g} of {rating_scale}, {remark}")
-    if harms and source and PRESSING_SOURCE.search(source.lower()):
+    if harms and is_pressing(source):
         points += 1
         reasons.append(f"Raised through {source}, where a problem weighs more")
 

@@ -1,15 +1,17 @@
 """Sorting points into themes: those that have one stay, and the rest join one or form new ones."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from broker.text.vectors import Indices, Matrix, unit
-from broker.triage.grouping import BLOCK, SAME_THEME, find_groups, group_sums
+from broker.triage.grouping import BLOCK, SAME_THEME, find_groups, fit_to_others, group_sums
 
 UNSORTED = -1
 # Two items are a coincidence.
 MIN_THEME_ITEMS = 3
-# A passage less alike than this to the rest of a theme does not belong in it.
-MIN_FIT = 0.35
+# A passage less alike than this to the rest of a theme does not belong in it. Higher leaves
+# more strays unsorted, and real members with them: at 0.35, over a fifth of the sample.
+MIN_FIT = 0.3
 # Leftovers had no group of their own at first, so they must be closer to count as one.
 MIN_LEFTOVER_FIT = 0.55
 # Groups are found among this many points at most; the others join by centre, at little cost in quality.
@@ -34,7 +36,7 @@ def sort_points(points: Matrix, items: list[set[str]], themes: Indices) -> Indic
     return themes
 
 
-def _sample(settled: np.ndarray) -> Indices:
+def _sample(settled: NDArray[np.bool_]) -> Indices:
     old, new = np.flatnonzero(settled), np.flatnonzero(~settled)
     new = new[: max(MAX_FITTED // 2, MAX_FITTED - len(old))]
     return np.sort(np.concatenate([old[: MAX_FITTED - len(new)], new]))
@@ -65,12 +67,11 @@ def _cores(points: Matrix, items: list[set[str]], members: Indices, min_fit: flo
     """What holds together in a group: the points that fit the others, or else each pile of equal texts."""
     core = members
     while len(core) > 1:
-        # Against the others alone, or in a small group every point would vouch for itself.
-        rows = points[core]
-        fit = np.einsum("ij,ij->i", rows, unit(rows.sum(axis=0) - rows))
+        fit = fit_to_others(points[core])
         if fit.min() >= min_fit:
             break
-        core = core[fit > max(fit.min(), min(min_fit, np.quantile(fit, 0.2)))]
+        # The worst fifth at most goes at a time, since the centre moves as strays leave.
+        core = core[fit > min(min_fit, float(np.quantile(fit, 0.2)))]
     if len(core) > 1 and len(set().union(*(items[point] for point in core))) >= MIN_THEME_ITEMS:
         return [core]
     return [np.array([point]) for point in members if len(items[point]) >= MIN_THEME_ITEMS]

@@ -13,7 +13,13 @@ LEADING_SHARE = 0.4
 # A rating at or above this leaves nothing to promise.
 GOOD_RATING = 4.0
 
-_VERBS = {"bug": "report a fault", "request": "ask for a change", "question": "ask the same question"}
+# For each leading kind: what customers do, and what the team would do about it.
+_WORDING: dict[str | None, tuple[str, str]] = {
+    "bug": ("report a fault", "the fix ships"),
+    "request": ("ask for a change", "it ships"),
+    "question": ("have a question", "the answer is made easier to find"),
+    None: ("raise a concern", "the change ships"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +33,8 @@ class ThemeFacts:
 
     @property
     def leading_kind(self) -> str | None:
-        kind = max(_VERBS, key=lambda kind: self.kinds.get(kind, 0))
-        return kind if self.kinds.get(kind, 0) >= LEADING_SHARE * self.frequency.count else None
+        count, kind = max((self.kinds.get(kind, 0), kind) for kind in _WORDING if kind)
+        return kind if count >= LEADING_SHARE * self.frequency.count else None
 
 
 def counted(count: int, noun: str) -> str:
@@ -36,26 +42,19 @@ def counted(count: int, noun: str) -> str:
 
 
 def what_happens(facts: ThemeFacts) -> str:
-    total = facts.frequency.count
+    # The label is tidied for reading, so it is not set in quotation marks: those promise exact words.
+    label = facts.theme.label + ("" if facts.theme.label.endswith(("?", "…")) else ".")
     if facts.theme.kind == "strength":
-        verb, opposed, other_side = "praise the same thing", facts.tones.count("complaint"), "Complaints"
-    else:
-        verb = _VERBS.get(facts.leading_kind or "", "raise the same concern")
-        opposed, other_side = facts.tones.count("praise"), "Praise"
-    stop = "" if facts.theme.label.endswith(("?", "…")) else "."
-    sentences = [f"Customers {verb}. In the words of one: “{facts.theme.label}{stop}”"]
+        sentences = [f"Customers give praise, typically put as: {label}", _reach(facts)]
+        if complaints := facts.tones.count("complaint"):
+            sentences.append(f"Against that, {complaints:,} of them {_verb(complaints, 'complain')} of it.")
+        return " ".join(sentences)
 
-    reach = f"It comes up in {counted(total, 'item')}"
-    leader = facts.who[0]
-    if leader.customer_segment != UNKNOWN and [one.count for one in facts.who].count(leader.count) == 1:
-        reach += f", {'all' if leader.count == total else f'{leader.count:,}'} of them from {leader.customer_segment} customers"
-    sentences.append(reach + ".")
-
-    graded = [f"{facts.severities[s]:,} as {s}" for s in ("critical", "high") if facts.severities.get(s)]
-    if graded and facts.theme.kind == "problem":
+    sentences = [f"Customers {_WORDING[facts.leading_kind][0]}, typically put as: {label}", _reach(facts)]
+    if graded := [f"{facts.severities[s]:,} as {s}" for s in ("critical", "high") if s in facts.severities]:
         sentences.append(f"The severity rules mark {' and '.join(graded)}.")
-    if opposed:
-        sentences.append(f"{other_side} on the same subject: {counted(opposed, 'item')} of the {total:,}.")
+    if praise := facts.tones.count("praise"):
+        sentences.append(f"Against that, {praise:,} {_verb(praise, 'speak')} well of the same subject.")
     return " ".join(sentences)
 
 
@@ -67,11 +66,23 @@ def success_metric(facts: ThemeFacts) -> str:
             f"Protect it: through the next changes to this area, keep this praise at or above {share:g}% "
             f"of new feedback{held}."
         )
-    step = {"bug": "the fix ships", "request": "it ships", "question": "the answer is easier to find"}
     metric = (
-        f"Halve this theme's share of new feedback, from {share:g}% to {share / 2:.2g}% or less, "
-        f"within 60 days after {step.get(facts.leading_kind or '', 'the change ships')}."
+        f"Halve this theme's share of new feedback, from {share:g}% to {share / 2:.3g}% or less, "
+        f"within 60 days after {_WORDING[facts.leading_kind][1]}."
     )
     if rating is not None and rating < GOOD_RATING:
         metric += f" Check that ratings from the affected customers rise from today's {rating:.1f} of 5."
     return metric
+
+
+def _reach(facts: ThemeFacts) -> str:
+    total, leader = facts.frequency.count, facts.who[0]
+    reach = f"It comes up in {counted(total, 'item')}"
+    if leader.customer_segment == UNKNOWN or [one.count for one in facts.who].count(leader.count) > 1:
+        return f"{reach}."
+    share = "all" if leader.count == total else f"{leader.count:,} of them"
+    return f"{reach}, {share} from the {leader.customer_segment} segment."
+
+
+def _verb(count: int, plural: str) -> str:
+    return f"{plural}s" if count == 1 else plural

@@ -19,6 +19,7 @@ from broker.product.verdicts import Verdict, write_verdicts
 from broker.product.word_index import index_words
 from broker.progress import Progress
 from broker.settings import EmbedderChoice
+from broker.text.commonplace import Commonplace, find_commonplace
 from broker.text.embedder_choice import choose_embedder, chosen_embedder
 from broker.text.keyword_query import indexed_text
 from broker.text.vectors import pack
@@ -81,20 +82,22 @@ def plan_themes(
     texts |= {item.id: item.text for item in items.values()}
 
     progress.begin("Reading", len(items))
-    reader = PassageReader(texts.values(), before)
-    passages = [p for p in before if p.item_id not in gone and p.item_id not in reworded]
+    commonplace = find_commonplace(texts.values())
+    reader = PassageReader(before, commonplace)
+    passages = [p for p in before if p.item_id not in gone and p.item_id not in items]
     verdicts = {}
     for item in items.values():
-        if item.id in reworded:
-            passages += reader.passages_of(item)
+        passages += reader.read(item) if item.id in reworded else reader.reread(item)
         verdicts[item.id] = judge(item.text, item.rating, item.rating_scale, item.source)
         progress.advance(1)
 
     vectors = stored_vectors.all_vectors(db)
-    new_vectors = _embed_missing(passages, vectors, name, progress)
+    new_vectors = _embed_missing(passages, vectors, name, commonplace, progress)
 
     progress.begin("Finding themes")
-    placed = place_passages(passages, vectors | new_vectors, last_theme=last_theme, sort=bool(reworded))
+    placed = place_passages(
+        passages, vectors | new_vectors, commonplace=commonplace, last_theme=last_theme, sort=bool(reworded)
+    )
     after = [one.passage for one in placed]
     differing = set(before).symmetric_difference(after)
     rewritten = {passage.item_id for passage in differing} - gone
@@ -138,7 +141,11 @@ def apply_themes(db: sqlite3.Connection, plan: ThemePlan) -> ThemeOutcome:
 
 
 def _embed_missing(
-    passages: Sequence[Passage], known: Collection[bytes], name: EmbedderName, progress: Progress
+    passages: Sequence[Passage],
+    known: Collection[bytes],
+    name: EmbedderName,
+    commonplace: Commonplace,
+    progress: Progress,
 ) -> dict[bytes, bytes]:
     missing = {p.digest: p.text for p in passages if p.digest is not None and p.digest not in known}
     if not missing:
@@ -150,6 +157,7 @@ def _embed_missing(
     vectors: dict[bytes, bytes] = {}
     for start in range(0, len(digests), EMBEDDING_STEP):
         step = digests[start : start + EMBEDDING_STEP]
-        vectors.update(zip(step, pack(model.embed([missing[digest] for digest in step])), strict=True))
+        rows = model.embed([commonplace.without_name(missing[digest]) for digest in step])
+        vectors.update(zip(step, pack(rows), strict=True))
         progress.advance(len(step))
     return vectors
