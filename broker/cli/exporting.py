@@ -30,12 +30,18 @@ def export_command(what: str, format_name: str | None, output: Path | None, as_j
     """Write out the items, each with its themes and severity."""
     if as_json and format_name:
         raise click.UsageError("--json is a format of its own; give either it or --format.")
+    home = Home()
+    if output and os.path.dirname(os.path.realpath(output)) == os.path.realpath(home.path):
+        raise BrokerError(
+            f"{output} is among the broker's own files in its home; give --output another path."
+        )
+
     from broker.database import snapshot
     from broker.product.database import PRODUCT
     from broker.triage.items import item_views, require_items
     from broker.triage.records import ItemView
 
-    with PRODUCT.open(Home()) as db, snapshot(db):
+    with PRODUCT.open(home) as db, snapshot(db):
         require_items(db)
         rows = [view.model_dump(mode="json") for view in item_views(db)]
     write = write_json if as_json else WRITERS[format_name or "jsonl"]

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 
-from broker.ingest.feedback import Reading, Record
-from broker.ingest.matching import match_records
+from broker.ingest.feedback import Reading
+from broker.ingest.matching import is_similar, match_records
+from broker.ingest.records import Record
 from broker.ingest.tables import name_choices
 from broker.ingest.vocabulary import plain
 from broker.product.items import Item
@@ -54,12 +55,14 @@ class Changes:
         own_ids = Counter(record.item.id for record in reading.records if record.item.id)
         used_elsewhere = own_ids.keys() & self._items.keys()
         prefix = _prefix(reading.name)
-        updated, renamed, taken = 0, [], []
+        updated, renamed, reworded, taken = 0, [], [], []
         for index, record in enumerate(reading.records):
             if index in matches:
                 stored = self._items[matches[index]]
                 item = _updated(stored, record.item, reading)
                 updated += item != stored
+                if not is_similar(stored.text, item.text):
+                    reworded.append(item.id)
             else:
                 item = replace(record.item, id=self._new_id(record, prefix, own_ids, used_elsewhere))
                 if record.item.id in used_elsewhere:
@@ -80,6 +83,8 @@ class Changes:
                 f"Other feedback already has {len(renamed):,} of these ids, so both are kept: "
                 f'"{renamed[0][0]}" is stored as "{renamed[0][1]}".'
             )
+        if reworded:
+            warnings.append(f"Quite different text takes the place of {name_choices(reworded, at_most=5)}.")
         added = len(taken) - len(matches)
         return FileChanges(reading, added, updated, len(matches) - updated, taken[0], warnings)
 
@@ -106,7 +111,8 @@ def _updated(stored: Item, new: Item, reading: Reading) -> Item:
         for field in fields(Item)
         if field.name in reading.fields or getattr(stored, field.name) is None
     }
-    kept = {name: cell for name, cell in stored.extra.items() if plain(name) not in reading.file.columns}
+    spoken_for = frozenset() if reading.is_our_export else reading.file.columns
+    kept = {name: cell for name, cell in stored.extra.items() if plain(name) not in spoken_for}
     return replace(stored, **values, extra=kept | dict(new.extra))
 
 

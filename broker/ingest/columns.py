@@ -14,6 +14,8 @@ from broker.ingest.wording import is_placeholder
 SAMPLE_VALUES = 200
 # Names, roles and categories average one or two words; sentences average more.
 PROSE_WORDS = 3
+# A multiple-choice question rarely offers more.
+MAX_OPTIONS = 12
 # Scripts that put no space between words, where two characters are about a word.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
 
@@ -41,18 +43,34 @@ class Column:
         return self.share(_is_wording) >= 0.5
 
     @property
+    def is_varied(self) -> bool:
+        """Whether the values are people's own, and not picked from a list."""
+        return len(set(self.sample)) > min(len(self.sample) / 2, MAX_OPTIONS)
+
+    @property
     def is_prose(self) -> bool:
-        """Sentences that differ from row to row, unlike the options of a multiple-choice question."""
         distinct = set(self.sample)
-        words = sum(len(value.split()) + len(_UNSPACED.findall(value)) / 2 for value in distinct)
-        varied = len(distinct) > min(len(self.sample) / 2, 12)
-        return varied and words >= PROSE_WORDS * len(distinct) and self.has_words
+        return (
+            self.is_varied
+            and sum(map(_word_count, distinct)) >= PROSE_WORDS * len(distinct)
+            and self.has_words
+        )
+
+    @property
+    def holds_answers(self) -> bool:
+        """Many answer an open question in a word or two, so one sentence among them is enough."""
+        has_sentence = any(_word_count(value) >= PROSE_WORDS for value in self.sample)
+        return self.is_question and self.is_varied and has_sentence and self.has_words
 
     @property
     def is_question(self) -> bool:
         words = plain(self.heading)
         asks = "?" in self.heading or words.partition(" ")[0] in vocabulary.QUESTION_OPENERS
-        return (asks or words in vocabulary.ANSWERS) and not vocabulary.ABOUT_THE_PERSON.search(words)
+        return (asks or words in vocabulary.ANSWERS) and not vocabulary.CLOSED_QUESTION.search(words)
+
+    @property
+    def ends_like_text(self) -> bool:
+        return plain(self.heading).rpartition(" ")[2] in vocabulary.TEXT_ENDINGS
 
     @property
     def is_company_voice(self) -> bool:
@@ -91,6 +109,10 @@ def _own_wrappers(names: list[str]) -> frozenset[str]:
         return frozenset()
     shallowest = min(holders, key=len)
     return frozenset(shallowest)
+
+
+def _word_count(value: str) -> float:
+    return len(value.split()) + len(_UNSPACED.findall(value)) / 2
 
 
 def _is_wording(value: str) -> bool:

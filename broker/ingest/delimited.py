@@ -11,13 +11,15 @@ from broker.ingest.headers import find_header, known_names
 from broker.ingest.sheets import SAMPLE_ROWS, Line, table_from_sheet
 from broker.ingest.tables import MAX_CELL_CHARACTERS, Table, UnreadableError
 
-# The last is in no file, so that a single column keeps its commas. Of equals, the first wins.
+# In no file, so that a single column keeps its commas.
+_NO_SEPARATOR = "\x1f"
+# Of those that fit equally well, the first wins.
 _SEPARATORS = {
     ",": "CSV",
     ";": "CSV with semicolons",
     "\t": "TSV",
     "|": "CSV with bars",
-    "\x1f": "CSV of one column",
+    _NO_SEPARATOR: "CSV of one column",
 }
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 # The apostrophe with which exports, ours too, keep a spreadsheet from running a cell.
@@ -27,10 +29,13 @@ _FORMULA_GUARD = re.compile(r"'(?='*[=+\-@])")
 def read_delimited(text: str) -> Table:
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     lines = io.StringIO(text).readlines()
+    titled = False
     if hint := _EXCEL_HINT.fullmatch(lines[0]):
         separator, lines[0] = hint[1], "\n"
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(lines, candidate))
+        if separator == _NO_SEPARATOR and (below := _separator_below_title(lines)):
+            separator, titled = below, True
     try:
         rows = list(_rows(lines, separator))
     except UnreadableError:
@@ -38,20 +43,41 @@ def read_delimited(text: str) -> Table:
         if separator != "\t" or len({line.count("\t") for line in lines if line.strip()}) > 1:
             raise
         rows = list(_rows(lines, separator, quoted=False))
-    return table_from_sheet(rows, _SEPARATORS.get(separator, "CSV"))
+    return table_from_sheet(rows, _SEPARATORS.get(separator, "CSV"), titled=titled)
 
 
 def _fit(lines: list[str], separator: str) -> tuple[int, bool, float]:
     """How well the separator explains the first rows: by the names that it finds, then by even widths."""
-    rows: list[list[str]] = []
-    with suppress(UnreadableError):
-        rows.extend(cells for _, cells in islice(_rows(lines, separator), SAMPLE_ROWS))
+    rows = [cells for _, cells in _first_rows(lines, separator)]
     if not rows:
         return (0, False, 0)
     index = find_header(rows)
     header, body = rows[index or 0], rows[index or 0 :]
     even = sum(len(cells) == len(header) for cells in body) / len(body)
     return (0 if index is None else known_names(header), len(header) > 1 and even > 0.5, even)
+
+
+def _separator_below_title(lines: list[str]) -> str | None:
+    """A title such as "Feedback" looks like one column's name, until every row below it splits evenly."""
+    for separator in _SEPARATORS:
+        below = _first_rows(lines, separator)[1:]
+        widths = {len(cells) for _, cells in below}
+        # In a sentence, a space follows the comma.
+        if (
+            len(below) > 1
+            and len(widths) == 1
+            and widths != {1}
+            and f"{separator} " not in lines[below[0][0] - 1]
+        ):
+            return separator
+    return None
+
+
+def _first_rows(lines: list[str], separator: str) -> list[Line]:
+    rows: list[Line] = []
+    with suppress(UnreadableError):
+        rows.extend(islice(_rows(lines, separator), SAMPLE_ROWS))
+    return rows
 
 
 def _rows(lines: list[str], separator: str, *, quoted: bool = True) -> Iterator[Line]:

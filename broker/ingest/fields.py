@@ -4,7 +4,8 @@ A value that cannot be read never costs its row: the field stays empty, and a wa
 """
 
 import datetime
-from collections import defaultdict
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -24,8 +25,10 @@ _FOLDED_SOURCES = {
 class FieldReader:
     """Each method gives one value for each row of the table."""
 
-    def __init__(self, table: Table, mapping: ColumnMapping) -> None:
-        self._table, self._mapping = table, mapping
+    def __init__(
+        self, table: Table, mapping: ColumnMapping, order: dates.DateOrder | None, file_name: str
+    ) -> None:
+        self._table, self._mapping, self._order, self._file_name = table, mapping, order, file_name
         self.warnings: list[str] = []
         self.date_order_unknown = False
         # How a field was read, where there was more than one way.
@@ -38,12 +41,26 @@ class FieldReader:
         cells = [row.cells.get(column.name) if column else None for row in self._table.rows]
         if self._mapping.is_our_export:
             return cells
-        return [None if cell is None or is_placeholder(cell) else cell for cell in cells]
+        spelled = {cell: _one_spelling(cell) for cell in set(cells) if cell and not is_placeholder(cell)}
+        return [spelled.get(cell or "") for cell in cells]
 
-    def days(self, order: dates.DateOrder | None) -> list[datetime.date | None]:
+    def labels(self, field: str) -> list[str | None]:
+        """Values from a short list, where "SMB" and "smb" both become whichever the file uses more."""
+        cells = self.cells(field)
+        if self._mapping.is_our_export:
+            return cells
+        usual: dict[str, str] = {}
+        for cell, _ in Counter(filter(None, cells)).most_common():
+            usual.setdefault(_folded(cell), cell)
+        return [cell and usual[_folded(cell)] for cell in cells]
+
+    def statuses(self) -> list[str | None]:
+        return [cell and _folded(cell) for cell in self.cells("customer_status")]
+
+    def days(self) -> list[datetime.date | None]:
         cells = self.cells("date")
         doubtful = [cell for cell in cells if cell and dates.is_ambiguous(cell)]
-        order = order or self._date_order(cells, doubtful)
+        order = self._order or self._date_order(cells, doubtful)
         if order is not None:
             if doubtful:
                 self.remarks["date"] = order.replace("-", " ")
@@ -77,7 +94,7 @@ class FieldReader:
         self.remarks["source"] = f"{implied}, to judge by the columns"
         return [implied] * len(self._table.rows)
 
-    def ratings(self, sources: list[str | None], file_name: str) -> list[figures.Score | None]:
+    def ratings(self, sources: list[str | None]) -> list[figures.Score | None]:
         column = self._mapping.fields.get("rating")
         if column is None:
             return [None] * len(sources)
@@ -91,7 +108,7 @@ class FieldReader:
         usual = {
             source: figures.scale_named(column.heading)
             or figures.scale_named(source or "")
-            or (figures.NPS if "nps" in plain(file_name).split() else figures.scale_shown(values))
+            or (figures.NPS if "nps" in plain(self._file_name).split() else figures.scale_shown(values))
             for source, values in by_source.items()
         }
         ratings: list[figures.Score | None] = [None] * len(scores)
@@ -152,9 +169,16 @@ class FieldReader:
         self.warnings.append(f"The {field} on {where} {problem} ({example}) and was left empty{remedy}.")
 
 
-def _fold_source(cell: str) -> str | None:
-    words = plain(cell)
-    return _FOLDED_SOURCES.get(words) or "_".join(cell.lower().rstrip(".").split()) or None
+def _one_spelling(cell: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(cell.split()))
+
+
+def _folded(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).lower().rstrip(". ") or cell
+
+
+def _fold_source(cell: str) -> str:
+    return _FOLDED_SOURCES.get(plain(cell)) or _folded(cell).replace(" ", "_")
 
 
 def _read_scale(cell: str) -> int | None:

@@ -12,19 +12,24 @@ Cells = Sequence[str]
 MAX_TITLE_ROWS = 30
 # A name that is not a question is rarely longer; a customer's sentence usually is.
 MAX_NAME_WORDS = 3
+# Longer than any name in the vocabulary, with room for a note in brackets.
+MAX_NAME_CHARACTERS = 100
 _NUMBER_OR_DATE = re.compile(r"[-+$€£]?\d[\d\s.,:/TZ+-]*")
 _SUBHEADINGS = {"response", "open ended response"}
 
 
 def known_names(cells: Cells) -> int:
     """How much the row reads like a header. A name for the text counts twice."""
-    names = {cell for cell in cells if cell}
+    names = {cell for cell in cells if 0 < len(cell) <= MAX_NAME_CHARACTERS}
     known = sum(any(name_rank(field, name) is not None for field in FIELDS) for name in names)
     return known + any(map(names_text, names))
 
 
 def find_header(rows: Sequence[Cells]) -> int | None:
     """The header's index among the first rows, or None where the sheet starts with data."""
+    # Separators after the last column that anything fills do not count.
+    used = max(index + 1 for cells in rows for index, cell in enumerate(cells) if cell)
+    rows = [cells[:used] for cells in rows]
     width = Counter(map(len, rows)).most_common(1)[0][0]
     found, found_names, found_is_wide = None, -1, False
     for index, cells in enumerate(rows[:MAX_TITLE_ROWS]):
@@ -36,7 +41,7 @@ def find_header(rows: Sequence[Cells]) -> int | None:
             found_is_wide = found_is_wide or wide
             continue
         if found is None and not found_is_wide:
-            better = wide or names > 0
+            better = wide or (names > 0 and not _is_padded_title(cells))
         elif found is not None and index == found + 1 and continues_header(rows[found], cells):
             better = False
         elif found_is_wide:
@@ -52,7 +57,7 @@ def find_header(rows: Sequence[Cells]) -> int | None:
 def continues_header(header: Cells, cells: Cells) -> bool:
     """Whether a row below the header describes the columns further, as survey tools' rows do."""
     filled = [cell for cell in cells if cell]
-    if all(cell.startswith('{"') for cell in filled) and len(filled) > 1:
+    if sum(cell.startswith('{"') for cell in filled) > max(1, len(filled) * 2 / 3):
         return True
     if not cells[0] and any(plain(cell) in _SUBHEADINGS for cell in filled):
         return True
@@ -71,6 +76,10 @@ def column_names(header: Cells) -> list[str]:
             name = f"{base} ({repeat})"
         names[name] = None
     return list(names)
+
+
+def _is_padded_title(cells: Cells) -> bool:
+    return len(cells) > 2 and not any(cells[1:])
 
 
 def _all_short(cells: Cells) -> bool:

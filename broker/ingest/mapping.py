@@ -38,6 +38,12 @@ class ColumnMapping:
     is_our_export: bool = False
     warnings: list[str] = field(default_factory=list)
 
+    @property
+    def used_columns(self) -> set[str]:
+        """Those that are not kept as an item's extras. Our own verdicts are worked out afresh."""
+        verdicts = vocabulary.EXPORTED_VERDICTS if self.is_our_export else ()
+        return {*self.text.names, *(column.name for column in self.fields.values()), *verdicts}
+
 
 def choose_mapping(table: Table, choices: Choices) -> ColumnMapping:
     columns = describe_columns(table)
@@ -135,12 +141,22 @@ def _doubts(text: TextColumns, unused: Sequence[Column], settled: set[str]) -> l
         doubts.append(
             f'Took "{text.bodies[0]}" as the text, as only it holds sentences; --map text=COLUMN overrides.'
         )
-    prose = [c.name for c in unused if c.is_prose and not c.is_company_voice and not has_known_name(c)]
-    if prose and not text.bodies and not text.answers:
-        doubts.append(f"Left {name_choices(prose)} out of the text; --map text=COLUMN takes a column in.")
+    left_out = [column.name for column in unused if _could_be_text(column, text)]
+    if left_out:
+        doubts.append(
+            f"Left {name_choices(left_out)} out of the text; to read several columns, "
+            "give --map text=COLUMN for each."
+        )
     for name in ("date", "rating", "revenue"):
         misfits = [column for column in unused if column.rank(name) is not None and column.sample]
         if misfits and name not in settled:
             example = name_choices(misfits[0].sample[:1])
             doubts.append(f'Read no {name} from "{misfits[0].name}", which holds values such as {example}.')
     return doubts
+
+
+def _could_be_text(column: Column, text: TextColumns) -> bool:
+    if column.is_company_voice or not column.is_varied or not column.has_words:
+        return False
+    only_a_title = not text.bodies and not text.answers and not has_known_name(column)
+    return column.is_question or (column.is_prose and (column.ends_like_text or only_a_title))

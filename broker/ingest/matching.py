@@ -10,6 +10,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
 from broker.ingest.feedback import Reading
+from broker.ingest.records import Record
 from broker.product.items import Item
 from broker.product.origins import File, Origin
 
@@ -20,66 +21,78 @@ DISTINCTIVE_WORDS = 5
 # Looking for edits compares each vanished row with each new one. Past this many pairs it is no edit by hand.
 MAX_EDIT_PAIRS = 40_000
 
+# From an item, the id that its file gave it, and its row's digest.
 Key = Callable[[Item, str | None, str], Hashable]
 
 
 def match_records(reading: Reading, items: Mapping[str, Item], origins: Sequence[Origin]) -> dict[int, str]:
-    """For the index of each record that is known, the id of its item."""
-    records = reading.records
-    matches: dict[int, str] = {}
-    taken: set[str] = set()
-
-    def claim(index: int, item_id: str) -> None:
-        matches[index] = item_id
-        taken.add(item_id)
-
-    def pair(candidates: Iterable[Origin], key: Key) -> None:
-        waiting: defaultdict[Hashable, deque[str]] = defaultdict(deque)
-        for origin in candidates:
-            if origin.item_id not in taken and (
-                found := key(items[origin.item_id], origin.own_id, origin.digest)
-            ):
-                waiting[found].append(origin.item_id)
-        for index, record in enumerate(records if waiting else ()):
-            queue = waiting.get(key(record.item, record.item.id or None, record.digest))
-            while queue and index not in matches:
-                if (item_id := queue.popleft()) not in taken:
-                    claim(index, item_id)
-
+    """For the index of each record that is known, the id of its item. The surest rules go first."""
+    pairing = _Pairing(reading.records, items)
     kin = {file for file in {origin.file for origin in origins} if _same_layout(file, reading.file)}
-    here = [origin for origin in origins if origin.file in kin and origin.file.path == reading.file.path]
-    for candidates in (here, origins):
-        pair(candidates, lambda item, _, digest: (digest, item.text))
+    in_kin = [origin for origin in origins if origin.file in kin]
+    here = [origin for origin in in_kin if origin.file.path == reading.file.path]
+
+    pairing.by_key(here, lambda item, _, digest: (digest, item.text))
+    pairing.by_key(origins, lambda item, _, digest: (digest, item.text))
     # The same row under another --map.
-    pair(here, lambda _, __, digest: digest)
+    pairing.by_key(here, lambda _, __, digest: digest)
+    pairing.by_stored_id(edited_too=reading.is_our_export)
 
     same_system = _of_same_system(reading, items, origins, kin)
-    pair(same_system, lambda item, own_id, _: own_id and (own_id, item.text))
-    pair(same_system, lambda _, own_id, __: own_id)
-    # Our own export, which gives the ids that we made.
-    for index, record in enumerate(records):
-        stored = items.get(record.item.id)
-        if stored and index not in matches and stored.id not in taken and _same_words(stored, record.item):
-            claim(index, stored.id)
+    pairing.by_key(same_system, lambda item, own_id, _: own_id and (own_id, item.text))
+    pairing.by_key(same_system, lambda _, own_id, __: own_id)
 
-    pair(here, lambda item, own_id, _: not own_id and _content(item))
-    pair(
-        (origin for origin in origins if origin.file in kin),
-        lambda item, own_id, _: not own_id and _is_distinctive(item) and _content(item),
-    )
+    pairing.by_key(here, lambda item, own_id, _: not own_id and _content(item))
+    pairing.by_key(in_kin, lambda item, own_id, _: not own_id and _is_distinctive(item) and _content(item))
+    pairing.by_likeness(here)
+    return pairing.matches
 
-    # A file that is mostly as it was has been edited, and a row that is nearly a vanished one is that row.
-    vanished = [items[o.item_id] for o in here if not o.own_id and o.item_id not in taken]
-    new = [index for index, record in enumerate(records) if not record.item.id and index not in matches]
-    if 2 * len(vanished) <= len(here) and len(vanished) * len(new) <= MAX_EDIT_PAIRS:
-        for index in new:
-            item = records[index].item
-            earlier = (
-                old for old in vanished if old.id not in taken and _content(old)[1:] == _content(item)[1:]
-            )
-            if edited := next((old for old in earlier if _similar(old.text, item.text)), None):
-                claim(index, edited.id)
-    return matches
+
+class _Pairing:
+    """Each method pairs some of the records and items that are still single."""
+
+    def __init__(self, records: Sequence[Record], items: Mapping[str, Item]) -> None:
+        self._single = dict(enumerate(records))
+        self._items = items
+        self._taken: set[str] = set()
+        self.matches: dict[int, str] = {}
+
+    def by_key(self, origins: Iterable[Origin], key: Key) -> None:
+        """Equal keys pair off in order. A false key pairs with nothing."""
+        waiting: defaultdict[Hashable, deque[str]] = defaultdict(deque)
+        for origin in origins if self._single else ():
+            if found := key(self._items[origin.item_id], origin.own_id, origin.digest):
+                waiting[found].append(origin.item_id)
+        for index, record in list(self._single.items()) if waiting else ():
+            queue = waiting.get(key(record.item, record.item.id or None, record.digest))
+            while queue and index in self._single:
+                self._pair(index, queue.popleft())
+
+    def by_stored_id(self, *, edited_too: bool) -> None:
+        """For a file that came from our export, and so gives the ids that we made."""
+        for index, record in list(self._single.items()):
+            old, new = self._items.get(record.item.id), record.item
+            if old is None or _contradict(old, new):
+                continue
+            if old.text == new.text or (edited_too and is_similar(old.text, new.text)):
+                self._pair(index, old.id)
+
+    def by_likeness(self, earlier: Sequence[Origin]) -> None:
+        """In a file that is mostly as it was, a row with no id that is nearly a vanished one is that row."""
+        vanished = [self._items[o.item_id] for o in earlier if not o.own_id and o.item_id not in self._taken]
+        if 2 * len(vanished) > len(earlier) or len(vanished) * len(self._single) > MAX_EDIT_PAIRS:
+            return
+        for index, record in list(self._single.items()):
+            new = record.item
+            for old in () if new.id else vanished:
+                if index in self._single and _same_author(old, new) and is_similar(old.text, new.text):
+                    self._pair(index, old.id)
+
+    def _pair(self, index: int, item_id: str) -> None:
+        if item_id not in self._taken:
+            self._taken.add(item_id)
+            self.matches[index] = item_id
+            del self._single[index]
 
 
 def _of_same_system(
@@ -95,11 +108,9 @@ def _of_same_system(
     def agrees(origin: Origin) -> bool:
         old, new = items[origin.item_id], by_id[origin.own_id or ""]
         if origin.file in kin and origin.file.path == reading.file.path:
-            return not _dates_differ(old, new) or _similar(old.text, new.text)
-        if _dates_differ(old, new) or (old.source and new.source and old.source != new.source):
-            return False
-        same_author = bool(old.date and old.customer_id) and _content(old)[1:] == _content(new)[1:]
-        return _similar(old.text, new.text) or (origin.file in kin and same_author)
+            return not _dates_differ(old, new) or is_similar(old.text, new.text)
+        signed = origin.file in kin and bool(old.date and old.customer_id) and _same_author(old, new)
+        return not _contradict(old, new) and (signed or is_similar(old.text, new.text))
 
     return [
         origin for group in shared.values() if 2 * sum(map(agrees, group)) >= len(group) for origin in group
@@ -119,8 +130,12 @@ def _is_distinctive(item: Item) -> bool:
     return bool(item.date and item.customer_id) or len(item.text.split()) >= DISTINCTIVE_WORDS
 
 
-def _same_words(old: Item, new: Item) -> bool:
-    return old.text == new.text and not _dates_differ(old, new)
+def _same_author(old: Item, new: Item) -> bool:
+    return (old.date, old.customer_id) == (new.date, new.customer_id)
+
+
+def _contradict(old: Item, new: Item) -> bool:
+    return _dates_differ(old, new) or bool(old.source and new.source and old.source != new.source)
 
 
 def _dates_differ(old: Item, new: Item) -> bool:
@@ -128,7 +143,7 @@ def _dates_differ(old: Item, new: Item) -> bool:
     return old.date is not None and new.date is not None and abs((old.date - new.date).days) > 1
 
 
-def _similar(one: str, other: str) -> bool:
+def is_similar(one: str, other: str) -> bool:
     """Whether one text is the other, lightly edited or with more added."""
     if one.startswith(other) or other.startswith(one):
         return True

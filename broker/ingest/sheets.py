@@ -10,17 +10,21 @@ Line = tuple[int, list[str]]
 
 # Enough rows to show a sheet's shape.
 SAMPLE_ROWS = 200
+_TOTALS = {"total", "totals", "total:", "grand total"}
 
 
-def table_from_sheet(lines: Sequence[Line], format_name: str) -> Table:
+def table_from_sheet(lines: Sequence[Line], format_name: str, *, titled: bool = False) -> Table:
+    """`titled` says that the first row is known to be a title."""
     if not lines:
         raise UnreadableError("is empty; export it again.")
     table = Table(format_name, "line", [], [])
-    index = find_header([cells for _, cells in lines[:SAMPLE_ROWS]])
+    first = 1 if titled else 0
+    index = find_header([cells for _, cells in lines[first:SAMPLE_ROWS]])
     if index is None:
-        header, start = [""] * max(len(cells) for _, cells in lines), 0
+        header, start = [""] * max(len(cells) for _, cells in lines), first
         table.warnings.append("No row names the columns, so the first row was read as feedback.")
     else:
+        index += first
         header, start = lines[index][1], index + 1
         if index:
             above = name_places("line", [place for place, _ in lines[:index]])
@@ -39,6 +43,8 @@ def table_from_sheet(lines: Sequence[Line], format_name: str) -> Table:
             table.skipped.append(Skip(place, "more cells than the header has; a separator may need quotes"))
         elif cells == header and len(header) > 1:
             table.skipped.append(Skip(place, "repeats the header"))
+        elif place == lines[-1][0] and cells[0].lower() in _TOTALS:
+            table.skipped.append(Skip(place, "a row of totals"))
         else:
             filled = {column: cell for column, cell in zip(table.columns, cells, strict=False) if cell}
             table.rows.append(Row(place, filled))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from broker.ingest.columns import Column
 from broker.ingest.tables import UnreadableError, name_choices
 from broker.ingest.threads import is_thread
-from broker.ingest.vocabulary import FIELDS, TEXT_ENDINGS, THREADS, plain
+from broker.ingest.vocabulary import FIELDS, THREADS, plain
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,7 @@ def find_text(columns: Sequence[Column], *, title: str | None, chosen: Sequence[
         title = next((column.name for column in _named("title", free) if column.has_words), None)
     free = [column for column in free if column.name != title]
 
-    answers = tuple(column.name for column in free if column.is_question and column.is_prose)
+    answers = tuple(column.name for column in free if column.holds_answers)
     bodies = _bodies([column for column in free if column.name not in answers])
     if title or bodies or threads or answers:
         return TextColumns(title or None, bodies, threads, answers)
@@ -73,7 +73,7 @@ def _bodies(columns: Sequence[Column]) -> tuple[str, ...]:
     named = [column for column in _named("text", columns) if column.has_words]
     if varied := [column.name for column in named if not column.is_constant]:
         return tuple(varied)
-    likely = [c for c in columns if plain(c.heading).rpartition(" ")[2] in TEXT_ENDINGS and c.has_words]
+    likely = [c for c in columns if c.ends_like_text and c.has_words]
     likely = [column for column in likely if not column.is_constant]
     prose = [column for column in likely if column.is_prose]
     if len(prose) > 1:

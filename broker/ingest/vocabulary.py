@@ -71,9 +71,10 @@ TEXT_ENDINGS = frozenset(
 # Survey columns that are not put as a question. Each answer is an item of its own.
 ANSWERS = frozenset(_names("pros, cons, likes, dislikes, suggestions, improvements, open ended response"))
 QUESTION_OPENERS = frozenset(_names("what, why, how, which, any, anything, please, tell, describe"))
-# A question with one of these asks who the person is, not what they think.
-ABOUT_THE_PERSON = re.compile(
-    r"\byour (\w+ )?(name|role|title|e ?mail|company|address|department|industry)\b"
+# Questions that ask who the person is, or offer a list of answers to pick from.
+CLOSED_QUESTION = re.compile(
+    r"^what (is|s) your (\w+ )?(name|role|title|e ?mail|company|address|department|industry)\b"
+    r"|^how (satisfied|likely|often|long|many|easy|would you rate)\b(?!.*\bwhy\b)|\ball that apply\b"
 )
 # A column with one of these words is the company's voice, or describes something other than the feedback.
 NOT_THE_CUSTOMER = frozenset(

@@ -1,0 +1,129 @@
+import csv
+import io
+import json
+import os
+import re
+import resource
+import subprocess
+import sys
+
+import pytest
+
+from broker.cli.export_formats import WRITERS, write_json
+from broker.cli.importing import import_and_report
+from broker.ingest.mapping import Choices
+from broker.product.database import PRODUCT
+from broker.product.items import all_items
+from broker.progress import Progress
+from broker.workflows.importing import preview_import
+from mcp_shim.home import Home
+
+TEXTS = [
+    '=HYPERLINK("x") opens, on its own',
+    "'=already guarded",
+    "- a list\n- of | two",
+    "Red \x1b[31m\x9b2J\x7f and \u202ereversed",
+    "Typed as <U+001B> by hand",
+    "&lt;b&gt;Bold&lt;/b&gt; shows as tags, 로그인 😡",
+    "Good app",
+    "Good app",
+]
+FIRST = {
+    "id": "-1",
+    "date": "2026-03-14",
+    "nps": 0,
+    "customer": "@Café",
+    "tier": "smb",
+    "arr": 9,
+    "kind": "x",
+}
+SHARED_FIELDS = ["id", "text", "date", "rating", "rating_scale", "source", "customer_id", "customer_segment"]
+
+
+@pytest.fixture
+def imported(home, tmp_path):
+    path = tmp_path / "feedback.json"
+    path.write_text(json.dumps([FIRST | {"text": TEXTS[0]}, *({"text": text} for text in TEXTS[1:])]))
+    import_and_report(home, [path])
+
+
+def stored(home):
+    with PRODUCT.open(home) as db:
+        return [[getattr(item, field) for field in SHARED_FIELDS] for item in all_items(db)]
+
+
+def written(write, text):
+    file = io.StringIO()
+    write(file, ["text"], [{"text": text}])
+    return file.getvalue()
+
+
+def test_a_row_has_the_promised_fields(cli, imported):
+    rows = [json.loads(line) for line in cli("export", "items").stdout.splitlines()]
+    assert list(rows[0]) == [*SHARED_FIELDS, "theme_id", "theme_ids", "severity", "kind"]
+    assert (rows[0]["date"], rows[0]["rating"], rows[1]["date"]) == ("2026-03-14", 0, None)
+    assert json.loads(cli("export", "items", "--json").stdout) == rows
+
+
+@pytest.mark.parametrize("flag", ["--format=jsonl", "--format=csv", "--json"])
+def test_exported_items_import_again_unchanged(cli, imported, home, tmp_path, flag):
+    output = tmp_path / "exported"
+    cli("export", "items", flag, "--output", output)
+    [again] = preview_import(home, [output], Choices(), Progress())
+    assert (again.added, again.updated, again.unchanged, again.warnings) == (0, 0, len(TEXTS), [])
+    other = Home(tmp_path / "other")
+    import_and_report(other, [output])
+    assert stored(other) == stored(home)
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1"])
+def test_a_formula_stays_text(text):
+    assert list(csv.reader(io.StringIO(written(WRITERS["csv"], text))))[1] == [f"'{text}"]
+
+
+@pytest.mark.parametrize("write", [*WRITERS.values(), write_json])
+def test_no_format_can_act_on_a_terminal(write):
+    output = written(write, "a\x1b]0;title\x07\x9b2J\x7f\rb\u202e")
+    assert not re.search("[\x1b\x07\x9b\x7f\r\u202e]", output.replace("\r\n", ""))
+
+
+def test_a_markdown_row_stays_one_row_of_plain_words():
+    row = written(WRITERS["md"], "a | b\n![x](y) <img>").splitlines()[2]
+    assert row == r"| a \| b<br>!\[x\](y) \<img\> |"
+
+
+def test_a_failed_export_leaves_the_earlier_file(cli, imported, home, tmp_path):
+    big = tmp_path / "big.json"
+    big.write_text(json.dumps([{"text": "Slow", "customer_id": "c" * 200_000}]))
+    import_and_report(home, [big])
+    output = tmp_path / "out" / "items.jsonl"
+    output.parent.mkdir()
+    output.write_text("earlier")
+
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    done = cli("export", "items", "--output", output, exit_code=1, preexec_fn=limit_file_size)
+    assert f"Cannot write {output}" in done.stderr
+    assert [path.read_text() for path in output.parent.iterdir()] == ["earlier"]
+
+
+def test_output_never_replaces_the_store(cli, imported, home):
+    assert "home" in cli("export", "items", "--output", home.product_db, exit_code=1).stderr
+    assert len(stored(home)) == len(TEXTS)
+
+
+def test_a_closed_pipe_is_no_error_message(imported):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        [sys.executable, "-m", "broker", "export", "items"], stdout=writer, stderr=subprocess.PIPE
+    )
+    os.close(writer)
+    assert done.stderr == b""
+
+
+def test_an_empty_home_says_how_to_import(cli):
+    done = cli("export", "items", exit_code=1)
+    assert "feedback-broker import" in done.stderr
+    assert (done.stderr.count("\n"), done.stdout) == (1, "")

@@ -1,0 +1,72 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from broker.ingest.mapping import Choices
+from broker.locks import file_lock
+from broker.progress import Progress
+from broker.workflows import importing
+
+FIRST = "id,text\n1,The login page is very slow\n2,The export drops the last row\n"
+SECOND = "id,text\n1,The login page is very slow today\n3,Please add a dark theme\n"
+
+
+@pytest.fixture
+def run(home, tmp_path):
+    def run(*contents, progress=None):
+        paths = [tmp_path / f"part{number}.csv" for number in range(len(contents))]
+        for path, content in zip(paths, contents, strict=True):
+            path.write_text(content)
+        return importing.import_files(
+            home, paths, Choices(), embedder="fast", progress=progress or Progress(), on_wait=pytest.fail
+        )
+
+    return run
+
+
+def dump(home):
+    with closing(sqlite3.connect(home.product_db)) as db:
+        return list(db.iterdump())
+
+
+def test_each_file_sees_those_before_it(run):
+    outcome = run(FIRST, SECOND)
+    assert [(file.added, file.updated) for file in outcome.files] == [(2, 0), (1, 1)]
+    assert outcome.item_count == 3
+
+
+def test_importing_again_changes_no_item_and_no_theme(run):
+    first, again = run(FIRST), run(FIRST)
+    assert [(file.added, file.updated, file.unchanged) for file in again.files] == [(0, 0, 2)]
+    assert (again.item_count, again.themes.unsorted) == (first.item_count, first.themes.unsorted)
+
+
+def test_an_interruption_at_the_last_step_stores_nothing(run, home, monkeypatch):
+    run(FIRST)
+    before = dump(home)
+    apply_themes = importing.apply_themes
+
+    def interrupted(db, plan):
+        apply_themes(db, plan)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(importing, "apply_themes", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        run(SECOND)
+    assert dump(home) == before
+
+
+def test_while_it_computes_it_holds_the_import_lock_and_no_write_lock(run, home):
+    run(FIRST)
+    import_lock_free = {}
+
+    class Probe(Progress):
+        def begin(self, stage, total=None, unit="count"):
+            with closing(sqlite3.connect(home.product_db, timeout=0)) as db:
+                db.execute("BEGIN IMMEDIATE")
+            with file_lock(home.import_lock, wait=False) as held:
+                import_lock_free[stage] = held
+
+    run(SECOND, progress=Probe())
+    assert import_lock_free["Embedding"] is import_lock_free["Saving"] is False
