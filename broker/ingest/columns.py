@@ -48,6 +48,14 @@ class Column:
         return len(set(self.sample)) > min(len(self.sample) / 2, MAX_OPTIONS)
 
     @property
+    def repeats_itself(self) -> bool:
+        return len(set(self.sample)) < len(self.sample)
+
+    @property
+    def has_sentence(self) -> bool:
+        return any(_word_count(value) >= PROSE_WORDS for value in self.sample)
+
+    @property
     def is_prose(self) -> bool:
         distinct = set(self.sample)
         return (
@@ -59,8 +67,7 @@ class Column:
     @property
     def holds_answers(self) -> bool:
         """Many answer an open question in a word or two, so one sentence among them is enough."""
-        has_sentence = any(_word_count(value) >= PROSE_WORDS for value in self.sample)
-        return self.is_question and self.is_varied and has_sentence and self.has_words
+        return self.is_question and self.is_varied and self.has_sentence and self.has_words
 
     @property
     def is_question(self) -> bool:
@@ -86,7 +93,7 @@ def describe_columns(table: Table) -> list[Column]:
     wrappers = vocabulary.WRAPPERS | _own_wrappers(table.columns)
     columns = []
     for name, cells in values.items():
-        *parents, leaf = name.split(".")
+        *parents, leaf = _keys(name)
         kept = [key for key in parents if plain(key) not in wrappers | vocabulary.MESSAGE_KEYS]
         label = table.labels.get(name, "")
         # A label such as "Response" says less than the question above it.
@@ -96,13 +103,18 @@ def describe_columns(table: Table) -> list[Column]:
     return sorted(columns, key=lambda column: not _is_wrapped(column.name, wrappers))
 
 
+def _keys(name: str) -> list[str]:
+    """Feeds put each value in an object of its own: `title.label` is the title."""
+    return name.removesuffix(".label").removesuffix(".value").split(".")
+
+
 def _is_wrapped(name: str, wrappers: frozenset[str]) -> bool:
     return "." in name and plain(name.partition(".")[0]) in wrappers
 
 
 def _own_wrappers(names: list[str]) -> frozenset[str]:
     """Where the only text lies under some key, as in `ticket.subject`, that key is a wrapper too."""
-    paths = [name.split(".") for name in names if not vocabulary.is_company_voice(name)]
+    paths = [_keys(name) for name in names if not vocabulary.is_company_voice(name)]
     holders = [[plain(key) for key in path[:-1]] for path in paths if vocabulary.names_text(path[-1])]
     known = vocabulary.WRAPPERS | vocabulary.MESSAGE_KEYS
     if not holders or any(known.issuperset(keys) for keys in holders):

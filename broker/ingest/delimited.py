@@ -15,11 +15,11 @@ from broker.ingest.tables import MAX_CELL_CHARACTERS, Table, UnreadableError
 _NO_SEPARATOR = "\x1f"
 # Of those that fit equally well, the first wins.
 _SEPARATORS = {
+    _NO_SEPARATOR: "CSV of one column",
     ",": "CSV",
     ";": "CSV with semicolons",
     "\t": "TSV",
     "|": "CSV with bars",
-    _NO_SEPARATOR: "CSV of one column",
 }
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 # The apostrophe with which exports, ours too, keep a spreadsheet from running a cell.

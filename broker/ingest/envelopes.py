@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from broker.ingest.tables import name_choices
+from broker.ingest.tables import UnreadableError, name_choices
 from broker.ingest.vocabulary import ENVELOPES, MESSAGE_KEYS, THREADS, WRAPPERS, names_text, plain
 
 # As deep as a GraphQL answer puts its list: data.repository.issues.nodes.
@@ -32,6 +32,8 @@ def open_envelope(value: Any, *, alone: bool) -> Contents:
         return Contents(records, [] if records == [value] else _page_warnings(value, None))
 
     lists = dict(_lists(value))
+    if value.get("error") and not lists and "id" not in value:
+        raise UnreadableError("holds a service's error message and no feedback; export it again.")
     own_text = _has_text(value)
     with_text = [
         path

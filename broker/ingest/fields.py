@@ -54,6 +54,10 @@ class FieldReader:
             usual.setdefault(_folded(cell), cell)
         return [cell and usual[_folded(cell)] for cell in cells]
 
+    def customer_names(self) -> list[str | None]:
+        names = self.cells("customer_name")
+        return [None if name and name.lower() in vocabulary.ANONYMOUS else name for name in names]
+
     def statuses(self) -> list[str | None]:
         return [cell and _folded(cell) for cell in self.cells("customer_status")]
 

@@ -29,7 +29,7 @@ def read_table(path: Path) -> Table:
     if not table.rows and table.skipped:
         where = name_places(table.unit, [skip.place for skip in table.skipped], at_most=5)
         raise UnreadableError(f"has no usable row ({where}: {table.skipped[0].reason}); export it again.")
-    if not table.rows:
+    if not any(row.cells for row in table.rows):
         raise UnreadableError("has no rows of feedback; check the export's filters, and export it again.")
     table.format += f", {decoded.encoding}"
     if decoded.warning:

@@ -122,6 +122,8 @@ def _by_content(name: str, columns: Sequence[Column]) -> Column | None:
             continue
         if name == "rating" and _asks_for_rating(column):
             return column
+        if name == "date" and not vocabulary.OTHER_DATES.isdisjoint(plain(column.heading).split()):
+            continue
         # A ticket can be "active" too, and a team can be "Support": one value alone proves nothing.
         proven = name in ("date", "rating") or len({plain(value) for value in column.sample}) > 1
         if proven and column.share(_SIGNS[name]) >= BY_CONTENT_SHARE:
@@ -157,6 +159,9 @@ def _doubts(text: TextColumns, unused: Sequence[Column], settled: set[str]) -> l
 
 def _could_be_text(column: Column, text: TextColumns) -> bool:
     if column.is_company_voice or not column.is_varied or not column.has_words:
+        return False
+    if "." in column.heading and not column.is_question:
+        # The description of something nested, such as a status.
         return False
     only_a_title = not text.bodies and not text.answers and not has_known_name(column)
     return column.is_question or (column.is_prose and (column.ends_like_text or only_a_title))

@@ -42,6 +42,8 @@ def flatten(record: dict[str, Any], prefix: str = "", depth: int = 1) -> dict[st
     cells = {}
     for key, value in record.items():
         name = prefix + _storable(key)
+        if isinstance(value, dict) and value.get("type") == "doc":
+            value = _document_text(value, depth)
         if isinstance(value, dict):
             cells.update(flatten(value, f"{name}.", depth + 1))
             continue
@@ -73,6 +75,17 @@ def _parse(text: str) -> list[tuple[int, Any]]:
             raise UnreadableError(_TOO_DEEP) from None
         values.append((line, value))
     return values
+
+
+def _document_text(node: object, depth: int) -> str:
+    """The words of a rich-text editor's tree of paragraphs."""
+    if depth > MAX_NESTING:
+        raise UnreadableError(_TOO_DEEP)
+    if not isinstance(node, dict):
+        return ""
+    if not isinstance(node.get("content"), list):
+        return "\n" if node.get("type") == "hardBreak" else _cell(node.get("text"))
+    return "".join(_document_text(child, depth + 1) for child in node["content"]).rstrip("\n") + "\n"
 
 
 def _cell(value: object) -> str:

@@ -41,7 +41,7 @@ def read_records(table: Table, mapping: ColumnMapping, reader: FieldReader) -> I
         reader.labels("customer_segment"),
         reader.statuses(),
     )
-    ids, names = reader.cells("id"), reader.cells("customer_name")
+    ids, names = reader.cells("id"), reader.customer_names()
     # With no id, the name tells customers apart.
     customers = reader.cells("customer_id") if "customer_id" in {*mapping.fields, *mapping.cleared} else names
     used = mapping.used_columns

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from broker.ingest.columns import Column
 from broker.ingest.tables import UnreadableError, name_choices
 from broker.ingest.threads import is_thread
-from broker.ingest.vocabulary import FIELDS, THREADS, plain
+from broker.ingest.vocabulary import FIELDS, RETORTS, THREADS, plain
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +41,7 @@ def find_text(columns: Sequence[Column], *, title: str | None, chosen: Sequence[
     free = [column for column in free if column.name != title]
 
     answers = tuple(column.name for column in free if column.holds_answers)
-    bodies = _bodies([column for column in free if column.name not in answers])
+    bodies = _bodies([column for column in free if column.name not in answers], titled=bool(title))
     if title or bodies or threads or answers:
         return TextColumns(title or None, bodies, threads, answers)
 
@@ -53,7 +53,7 @@ def find_text(columns: Sequence[Column], *, title: str | None, chosen: Sequence[
     prose = [column for column in free if column.is_prose and not has_known_name(column)]
     if len(prose) == 1 and len(columns) > 1:
         return TextColumns(bodies=(prose[0].name,), guessed=True)
-    if len(columns) == 1:
+    if len(columns) == 1 and columns[0].has_words:
         raise UnreadableError(
             f"has one column, headed {name_choices([columns[0].name])}; if that is not a piece of feedback, "
             'name it with --map text=COLUMN, and if it is, add a first line that says "text".'
@@ -61,7 +61,7 @@ def find_text(columns: Sequence[Column], *, title: str | None, chosen: Sequence[
     candidates = prose or [column for column in columns if column.has_words] or columns
     raise UnreadableError(
         "has no column that is plainly the feedback; choose among "
-        f"{name_choices([column.name for column in candidates]) or 'its columns'} with --map text=COLUMN."
+        f"{name_choices([column.name for column in candidates])} with --map text=COLUMN."
     )
 
 
@@ -69,12 +69,17 @@ def has_known_name(column: Column) -> bool:
     return any(column.rank(field) is not None for field in FIELDS)
 
 
-def _bodies(columns: Sequence[Column]) -> tuple[str, ...]:
+def _bodies(columns: Sequence[Column], *, titled: bool) -> tuple[str, ...]:
     named = [column for column in _named("text", columns) if column.has_words]
-    if varied := [column.name for column in named if not column.is_constant]:
-        return tuple(varied)
-    likely = [c for c in columns if c.ends_like_text and c.has_words]
-    likely = [column for column in likely if not column.is_constant]
+    likely = [c for c in columns if c.ends_like_text and c.has_words and not c.is_constant]
+    if titled:
+        # What stands beside a title under such a name is as likely the company's answer to it.
+        likely = [column for column in likely if plain(column.heading).rpartition(" ")[2] not in RETORTS]
+    if any(column.is_prose for column in (*named, *likely)):
+        # "Feedback" can hold Positive and Negative, with the words under "Details".
+        named = [column for column in named if column.has_sentence or not column.repeats_itself]
+    if varied := [column for column in named if not column.is_constant]:
+        return tuple(column.name for column in sorted(varied, key=lambda column: not column.has_sentence))
     prose = [column for column in likely if column.is_prose]
     if len(prose) > 1:
         raise UnreadableError(

@@ -68,6 +68,7 @@ TEXT_ENDINGS = frozenset(
         answer, note, notes, details, remarks, request, issue, problem, question, query, utterance"""
     )
 )
+RETORTS = frozenset(_names("response, answer, note, notes"))
 # Survey columns that are not put as a question. Each answer is an item of its own.
 ANSWERS = frozenset(_names("pros, cons, likes, dislikes, suggestions, improvements, open ended response"))
 QUESTION_OPENERS = frozenset(_names("what, why, how, which, any, anything, please, tell, describe"))
@@ -80,12 +81,19 @@ CLOSED_QUESTION = re.compile(
 NOT_THE_CUSTOMER = frozenset(
     _names(
         """reply, replied, developer, agent, staff, admin, internal, private, resolution, our, owner, vendor,
-        assignee, project, milestone, repository, due, birth, renewal"""
+        assignee, project, milestone, repository"""
     )
 )
 THE_COMPANYS_ANSWER = re.compile(
     r"\b(company|support|team|business|official|store) (response|answer|notes?)\b"
 )
+# A date with one of these words is not the day of the feedback.
+OTHER_DATES = frozenset(
+    _names(
+        "due, birth, renewal, purchase, signup, joined, since, closed, resolved, solved, exported, emitted"
+    )
+)
+ANONYMOUS = frozenset(_names("anonymous, a google user, unknown, guest"))
 # Columns that hold a conversation.
 THREADS = frozenset(_names("comment, comments, conversation parts, messages, replies, thread, threads"))
 AUTHOR_ROLES = frozenset(_names("author type, author role, sender type, sender role, from type, speaker"))

@@ -125,3 +125,11 @@ def test_a_tickets_status_is_not_the_customers(values):
 
 def test_a_segment_has_one_spelling_in_a_file(values):
     assert values("customer_segment", table("Segment", "smb.", "SMB", "SMB")) == ["SMB"] * 3
+
+
+def test_the_date_of_something_else_is_not_the_items(values):
+    assert values("date", table("Date of Purchase", "2021-03-22")) == [None]
+
+
+def test_a_name_stands_in_for_a_customers_id_unless_it_is_anonymous(values):
+    assert values("customer_id", table("Customer", "Café Nord", "Anonymous")) == ["Café Nord", None]

@@ -95,3 +95,15 @@ def test_a_row_that_staff_wrote_is_skipped(read):
     reading = read("Author type,Message\nuser,Login is slow\nagent,We are on it\n")
     assert [record.item.text for record in reading.records] == ["Login is slow"]
     assert reading.skipped[0].reason == "written by the company"
+
+
+@pytest.mark.parametrize("words", ["Comment", "Details"])
+def test_a_category_called_feedback_is_not_the_text(values, words):
+    content = f"Feedback,{words}\nGood,Love the planner\nBad,Login is slow\nBad,It drops rows\n"
+    assert values("text", content) == ["Love the planner", "Login is slow", "It drops rows"]
+
+
+def test_a_response_beside_a_title_is_left_out_and_warned_of(read):
+    reading = read("Title,Response\nLogin is slow,Sorry to hear that\nIt drops rows,We are on it\n")
+    assert reading.records[0].item.text == "Login is slow"
+    assert '"Response"' in reading.warnings[0]
