@@ -158,10 +158,12 @@ def _doubts(text: TextColumns, unused: Sequence[Column], settled: set[str]) -> l
 
 
 def _could_be_text(column: Column, text: TextColumns) -> bool:
-    if column.is_company_voice or not column.is_varied or not column.has_words:
+    if column.is_company_voice or not column.has_words:
         return False
-    if "." in column.heading and not column.is_question:
-        # The description of something nested, such as a status.
+    if column.rank("text") is not None:
+        return not column.is_constant
+    # A heading with a point describes something nested, such as a status.
+    if not column.is_varied or ("." in column.heading and not column.is_question):
         return False
     only_a_title = not text.bodies and not text.answers and not has_known_name(column)
     return column.is_question or (column.is_prose and (column.ends_like_text or only_a_title))

@@ -98,9 +98,10 @@ def test_a_row_that_staff_wrote_is_skipped(read):
 
 
 @pytest.mark.parametrize("words", ["Comment", "Details"])
-def test_a_category_called_feedback_is_not_the_text(values, words):
+def test_a_category_called_feedback_is_not_the_text(read, values, words):
     content = f"Feedback,{words}\nGood,Love the planner\nBad,Login is slow\nBad,It drops rows\n"
     assert values("text", content) == ["Love the planner", "Login is slow", "It drops rows"]
+    assert 'Left "Feedback" out' in read(content).warnings[0]
 
 
 def test_a_response_beside_a_title_is_left_out_and_warned_of(read):
