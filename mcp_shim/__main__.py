@@ -1,0 +1,3 @@
+from mcp_shim.command import main
+
+main()

@@ -1,0 +1,51 @@
+"""The `feedback-shim` command."""
+
+import os
+import sys
+
+from mcp_shim import __version__
+from mcp_shim.home import Home
+from mcp_shim.link import Link
+from mcp_shim.relay import Relay
+from mcp_shim.wire import TOOL_SETS, WIRE_VERSION
+
+
+class Options:
+    max_wait: float | None = None
+    tools: tuple[str, ...] = TOOL_SETS
+    name: str | None = None
+    socket: str | None = None
+
+
+def main() -> None:
+    options = Options()
+    if sys.argv[1:]:
+        from mcp_shim.arguments import parser  # argparse is slow to load, and most configs pass nothing
+
+        parser().parse_args(namespace=options)
+    if os.isatty(0):
+        print(
+            "feedback-shim speaks MCP on standard input and is meant for an agent's client; "
+            "`feedback-broker install CLIENT` sets that up. Ctrl-C leaves.",
+            file=sys.stderr,
+        )
+    hello = {
+        "wire": WIRE_VERSION,
+        "version": __version__,
+        "caller": os.urandom(12).hex(),
+        "name": options.name,
+        "tools": options.tools,
+        "directory": _working_directory(),
+    }
+    try:
+        Relay(Link(Home(), options.socket, hello), options.max_wait).run()
+    except (KeyboardInterrupt, BrokenPipeError, ConnectionResetError):
+        return  # the client has gone
+
+
+def _working_directory() -> str | None:
+    try:
+        directory = os.getcwd()
+    except OSError:
+        return None
+    return None if directory == "/" else directory
