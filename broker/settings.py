@@ -1,7 +1,7 @@
 """Settings: a flag beats a variable, which beats config.toml in the home."""
 
 import tomllib
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
@@ -19,9 +19,15 @@ class Settings(BaseSettings):
 
     review: ReviewMode = Field("default", description="default, all or none")
     embedder: EmbedderChoice = Field("auto", description="auto, accurate or fast")
+    port: Annotated[int, Field(ge=0, le=65535)] | Literal["off"] = Field(
+        9876, description='a port number or "off"'
+    )
+    bell: bool = Field(True, description="true or false")
+    title: bool = Field(True, description="true or false")
+    notify: bool = Field(True, description="true or false")
 
 
-def load_settings(home: Home, **flags: object) -> Settings:
+def load_settings(home: Home, **flags: Any) -> Settings:
     """The settings in force. A flag that is None was not given."""
     in_file = _read_config(home.config)
     in_variables = EnvSettingsSource(Settings)()

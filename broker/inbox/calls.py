@@ -1,0 +1,35 @@
+"""Who asks, and what."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from broker.protocol import Content
+
+
+@dataclass(frozen=True)
+class Call:
+    """One attempt by an agent to get an answer."""
+
+    key: str  # the same on a replay, and never otherwise
+    caller: str
+    agent: str
+    authenticated: bool = True
+    reply_limit: int | None = None
+
+
+@dataclass(frozen=True)
+class Submission:
+    """What the PM is to see, and what the agent is to get once they have decided."""
+
+    content: Content
+    held_result: dict[str, Any] | None = None
+    subjects: tuple[str, ...] = ()  # what an approval covers, so that it need not be asked again
+
+    def fingerprint(self, call: Call) -> str | None:
+        """Equal where the same caller asks the same again. None for callers that cannot be told apart."""
+        if not call.authenticated:
+            return None
+        whole = json.dumps([call.caller, self.content.model_dump(mode="json"), self.held_result])
+        return hashlib.sha256(whole.encode()).hexdigest()

@@ -1,0 +1,89 @@
+"""A request's moves. This module knows no socket, MCP or screen.
+
+The rules:
+- A request starts pending and moves once. The first decision wins.
+- Only the PM approves, replies or rejects. Only the request's own agent supersedes it.
+- Empty feedback means approved and nothing else, since agents go on until they see it.
+- What is approved is the body that was shown, or the PM's edit of it, byte for byte.
+"""
+
+import json
+from datetime import datetime
+from typing import Literal
+
+from broker.errors import BrokerError
+from broker.protocol import Decision, Move, Request, Status
+
+Actor = Literal["pm", "agent"]
+AnyMove = Move | Literal["revise"]
+
+MOVES: dict[tuple[Status, Actor, AnyMove], Status] = {
+    ("pending", "pm", "approve"): "approved",
+    ("pending", "pm", "reply"): "replied",
+    ("pending", "pm", "reject"): "rejected",
+    ("pending", "agent", "revise"): "superseded",
+}
+EDITABLE_KINDS = ("draft", "brief")
+NO_REASON = "The user rejected this and gave no reason."
+
+
+def make_move(
+    request: Request,
+    actor: Actor,
+    move: AnyMove,
+    text: str = "",
+    edited_text: str | None = None,
+    *,
+    by: str,
+    via: str,
+    at: datetime,
+) -> Decision:
+    """The decision that the move makes. A move that the rules forbid raises, and changes nothing."""
+    earlier = request.decision
+    status = MOVES.get((earlier.status if earlier else "pending", actor, move))
+    if status is None and earlier:
+        raise BrokerError(
+            f"Request {request.id} was already decided by {earlier.decided_by} "
+            f"({earlier.status}, through the {earlier.decided_via}); the first decision stands."
+        )
+    if status is None:
+        raise ValueError(f"The {actor} cannot {move} a request")
+    final_text = _final_text(request, status, edited_text)
+    return Decision(
+        request_id=request.id,
+        status=status,
+        feedback=_feedback(request, status, text),
+        edited=final_text not in (None, request.body),
+        final_text=final_text,
+        decided_by=by,
+        decided_via=via,
+        decided_at=at,
+    )
+
+
+def _feedback(request: Request, status: Status, text: str) -> str:
+    if _is_blank(text):
+        if status not in ("approved", "rejected"):
+            raise BrokerError("A reply cannot be blank; write one, or approve the request.")
+        return NO_REASON if status == "rejected" else ""
+    size = len(json.dumps(text, ensure_ascii=False).encode())
+    if request.reply_limit is not None and size > request.reply_limit:
+        raise BrokerError(
+            f"This asker reads at most {request.reply_limit:,} bytes and your text has {size:,}; shorten it."
+        )
+    return text
+
+
+def _final_text(request: Request, status: Status, edited_text: str | None) -> str | None:
+    is_approved_document = status == "approved" and request.kind in EDITABLE_KINDS
+    if edited_text is None:
+        return request.body if is_approved_document else None
+    if not is_approved_document:
+        raise BrokerError("Only the approval of a draft or a brief can carry an edit; send a reply instead.")
+    if _is_blank(edited_text):
+        raise BrokerError("The edited text is empty; reject the draft if none of it should stand.")
+    return edited_text
+
+
+def _is_blank(text: str) -> bool:
+    return not any(character.isprintable() and not character.isspace() for character in text)

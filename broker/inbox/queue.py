@@ -1,0 +1,191 @@
+"""The requests of a running broker, and the calls that wait on them.
+
+No method awaits, so each is atomic on the broker's event loop, and each commits before it tells anyone.
+"""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import anyio
+
+from broker.database import storage_errors, transaction
+from broker.errors import BrokerError
+from broker.inbox.calls import Call, Submission
+from broker.inbox.feed import Feed
+from broker.inbox.moves import make_move
+from broker.inbox.store import INBOX, Store
+from broker.protocol import Decide, Decision, Dismiss, Request
+
+# No person answers this many; an agent that gets here is in a loop.
+MAX_PENDING_PER_CALLER = 2000
+# After this the world may have moved on, so a retry does not collect an approval.
+APPROVAL_KEEPS = timedelta(minutes=10)
+DISMISSED = (
+    "The user dismissed this unanswered, as you were no longer waiting. Ask again if it still matters."
+)
+
+
+class Waiter:
+    """One call's wait. `decision` is set only once its delivery to this call is on disk."""
+
+    def __init__(self, request_id: str) -> None:
+        self.request_id = request_id
+        self.decision: Decision | None = None
+        self.decided = anyio.Event()
+
+    def deliver(self, decision: Decision) -> None:
+        self.decision = decision
+        self.decided.set()
+
+
+class Inbox:
+    def __init__(
+        self, db: sqlite3.Connection, clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+    ) -> None:
+        self.feed = Feed()
+        self._db = db
+        self._store = Store(db)
+        self._clock = clock
+        self._waiters: dict[str, Waiter] = {}  # by call key
+        self._waiting_keys: dict[str, set[str]] = {}  # by request id
+
+    def find(self, request_id: str) -> Request | None:
+        request = self._store.find(request_id)
+        return request and self._with_waiting(request)
+
+    def get(self, request_id: str) -> Request:
+        request = self.find(request_id)
+        if request is None:
+            raise BrokerError(f"No request has the id {request_id!r}; `feedback-broker pending` lists them.")
+        return request
+
+    def pending(self, after: int = 0, limit: int = -1) -> list[Request]:
+        return [self._with_waiting(request) for request in self._store.pending(after, limit)]
+
+    def pending_ids(self, caller: str, limit: int) -> list[str]:
+        return self._store.pending_ids(caller, limit)
+
+    def count_pending(self) -> int:
+        return self._store.count_pending()
+
+    def held_result(self, request: Request) -> dict[str, Any] | None:
+        return self._store.held_result(request)
+
+    def has_approved(self, subjects: Iterable[str]) -> bool:
+        approved = self._store.approved_subjects()
+        return approved.issuperset(subjects)
+
+    def replayed(self, call: Call) -> Request | None:
+        """The request that this very call made before its connection broke."""
+        return self._store.find_by_call(call.key)
+
+    def ask(self, call: Call, submission: Submission) -> Request:
+        """The call's own request, or the one that it retries, or a new one. Go straight on to `waiting`."""
+        with self._writing():
+            request = self.replayed(call)
+            if request is None and (request := self._retried(call, submission)):
+                self._store.hand_over(request, call.key)
+            if request is None:
+                if self._store.count_pending(call.caller) >= MAX_PENDING_PER_CALLER:
+                    raise BrokerError(
+                        f"You have {MAX_PENDING_PER_CALLER:,} unanswered requests, which is the limit; "
+                        "wait for the user to answer those."
+                    )
+                request = self._store.add(call, submission, self._clock())
+        self.feed.announce(request.id)
+        return request
+
+    @contextmanager
+    def waiting(self, request: Request, key: str) -> Iterator[Waiter]:
+        """Count the call as waiting for the block. `request` must have been read since the last await."""
+        waiter = Waiter(request.id)
+        self._stop_waiting(key)  # a replay can overtake the end of its old connection
+        if request.decision:
+            with self._writing():
+                self._store.add_deliveries(request, [key])
+            waiter.deliver(request.decision)
+        else:
+            self._waiters[key] = waiter
+            self._waiting_keys.setdefault(request.id, set()).add(key)
+            self.feed.announce(request.id)
+        try:
+            yield waiter
+        finally:
+            if self._waiters.get(key) is waiter:
+                self._stop_waiting(key)
+
+    def abandon(self, key: str) -> None:
+        """The call's agent never saw an answer and never will, so a retry may collect it."""
+        self._stop_waiting(key)
+        with self._writing():
+            self._store.remove_deliveries(key)
+
+    def decide(self, command: Decide) -> Decision:
+        request = self.get(command.request_id)
+        decision = make_move(
+            request, "pm", command.move, command.text, command.edited_text,
+            by=command.by, via=command.via, at=self._clock(),
+        )  # fmt: skip
+        if command.text.strip() == request.unsent.strip() or command.text == request.pick(request.unsent):
+            request = request.model_copy(update={"unsent": ""})
+        self._commit([(request, decision)])
+        return decision
+
+    def dismiss(self, command: Dismiss) -> list[str]:
+        """Reject those of the requests that are still pending with no agent waiting, and return their ids."""
+        requests = map(self.get, dict.fromkeys(command.request_ids))
+        gone = [request for request in requests if not request.decision and not request.waiting]
+        at = self._clock()
+        self._commit(
+            [
+                (r, make_move(r, "pm", "reject", DISMISSED, by=command.by, via=command.via, at=at))
+                for r in gone
+            ]
+        )
+        return [request.id for request in gone]
+
+    def save_unsent(self, request_id: str, text: str) -> None:
+        with self._writing():
+            self._store.save_unsent(self.get(request_id), text)
+
+    def _commit(self, decided: list[tuple[Request, Decision]]) -> None:
+        with self._writing():
+            for request, decision in decided:
+                self._store.add_decision(request, decision)
+                self._store.add_deliveries(request, self._waiting_keys.get(request.id, ()))
+        for request, decision in decided:
+            for key in self._waiting_keys.pop(request.id, ()):
+                self._waiters.pop(key).deliver(decision)
+            self.feed.announce(request.id)
+
+    def _retried(self, call: Call, submission: Submission) -> Request | None:
+        fingerprint = submission.fingerprint(call)
+        earlier = self._store.undelivered(fingerprint) if fingerprint else []
+        free = (
+            r for r in earlier if r.id not in self._waiting_keys and not self._is_stale_approval(r.decision)
+        )
+        return next(free, None)
+
+    def _is_stale_approval(self, decision: Decision | None) -> bool:
+        if decision is None or decision.status != "approved" or decision.decided_at is None:
+            return False
+        return self._clock() - decision.decided_at > APPROVAL_KEEPS
+
+    def _stop_waiting(self, key: str) -> None:
+        if waiter := self._waiters.pop(key, None):
+            keys = self._waiting_keys[waiter.request_id]
+            keys.remove(key)
+            if not keys:
+                del self._waiting_keys[waiter.request_id]
+            self.feed.announce(waiter.request_id)
+
+    def _with_waiting(self, request: Request) -> Request:
+        return request.model_copy(update={"waiting": True}) if request.id in self._waiting_keys else request
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with storage_errors(INBOX.name), transaction(self._db):
+            yield

@@ -1,0 +1,152 @@
+"""inbox.db: its queries. Callers group the writes into transactions."""
+
+import json
+import secrets
+import sqlite3
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from broker.database import Database
+from broker.inbox.calls import Call, Submission
+from broker.protocol import Decision, Request
+
+INBOX = Database("inbox.db", Path(__file__).parent / "migrations")
+
+# No 0, 1, i, l or o, as people retype ids. Eight of these are 40 bits.
+_ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
+_ID_LENGTH = 8
+
+_COLUMNS = """
+    number, id, created_at, agent, authenticated, reply_limit, kind, tool, title, project, question, options,
+    body, data, status, decided_at, decided_by, decided_via, edited, feedback, final_text,
+    coalesce(pending.unsent, decisions.unsent) AS unsent
+"""
+_ANY = f"SELECT {_COLUMNS} FROM requests LEFT JOIN pending USING (number) LEFT JOIN decisions USING (number)"
+_PENDING = f"SELECT {_COLUMNS} FROM pending JOIN requests USING (number) LEFT JOIN decisions USING (number)"
+DECIDED = f"SELECT {_COLUMNS} FROM decisions JOIN requests USING (number) LEFT JOIN pending USING (number)"
+
+
+def request_from_row(row: sqlite3.Row) -> Request:
+    values = dict(row)
+    values["options"] = json.loads(row["options"])
+    values["data"] = row["data"] and json.loads(row["data"])
+    values["decision"] = row["status"] and Decision(request_id=row["id"], **values)
+    return Request(**values)
+
+
+class Store:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def find(self, request_id: str) -> Request | None:
+        return next(iter(self._requests(f"{_ANY} WHERE id = ?", request_id)), None)
+
+    def find_by_call(self, key: str) -> Request | None:
+        query = f"{_ANY} WHERE number = (SELECT number FROM calls WHERE key = ?)"
+        return next(iter(self._requests(query, key)), None)
+
+    def undelivered(self, fingerprint: str) -> list[Request]:
+        """The requests with this content whose decision has reached nobody: the decided ones first."""
+        return self._requests(
+            f"{_ANY} WHERE fingerprint = ? "
+            "AND NOT EXISTS (SELECT 1 FROM deliveries WHERE deliveries.number = requests.number) "
+            "ORDER BY status IS NULL, number",
+            fingerprint,
+        )
+
+    def pending(self, after: int = 0, limit: int = -1) -> list[Request]:
+        query = f"{_PENDING} WHERE pending.number > ? ORDER BY pending.number LIMIT ?"
+        return self._requests(query, after, limit)
+
+    def pending_ids(self, caller: str, limit: int) -> list[str]:
+        query = "SELECT id FROM pending JOIN requests USING (number) WHERE pending.caller = ? LIMIT ?"
+        return [row["id"] for row in self._db.execute(query, (caller, limit))]
+
+    def count_pending(self, caller: str | None = None) -> int:
+        if caller is None:
+            return int(self._value("SELECT count(*) FROM pending"))
+        return int(self._value("SELECT count(*) FROM pending WHERE caller = ?", caller))
+
+    def held_result(self, request: Request) -> dict[str, Any] | None:
+        held = self._value("SELECT held_result FROM requests WHERE number = ?", request.number)
+        return None if held is None else dict(json.loads(held))
+
+    def approved_subjects(self) -> set[str]:
+        return {row["subject"] for row in self._db.execute("SELECT subject FROM approved_subjects")}
+
+    def add(self, call: Call, submission: Submission, at: datetime) -> Request:
+        request_id = self._unused_id()
+        content = submission.content
+        row = content.model_dump() | {
+            "id": request_id,
+            "created_at": _timestamp(at),
+            "caller": call.caller,
+            "agent": call.agent,
+            "authenticated": call.authenticated,
+            "reply_limit": call.reply_limit,
+            "fingerprint": submission.fingerprint(call),
+            "options": _json(content.options),
+            "subjects": _json(submission.subjects),
+            "data": _json(content.data),
+            "held_result": _json(submission.held_result),
+        }
+        number = self._insert("requests", row)
+        self._insert("pending", {"number": number, "caller": call.caller})
+        self._insert("calls", {"number": number, "key": call.key})
+        return self._requests(f"{_ANY} WHERE number = ?", number)[0]
+
+    def hand_over(self, request: Request, key: str) -> None:
+        self._db.execute("UPDATE calls SET key = ? WHERE number = ?", (key, request.number))
+
+    def add_decision(self, request: Request, decision: Decision) -> None:
+        assert decision.decided_at is not None
+        row = decision.model_dump(exclude={"request_id"}) | {
+            "number": request.number,
+            "decided_at": _timestamp(decision.decided_at),
+            "unsent": request.unsent,
+        }
+        self._insert("decisions", row)
+        self._db.execute("DELETE FROM pending WHERE number = ?", (request.number,))
+        if decision.status == "approved":
+            self._db.execute(
+                "INSERT OR IGNORE INTO approved_subjects "
+                "SELECT value FROM requests, json_each(subjects) WHERE number = ?",
+                (request.number,),
+            )
+
+    def add_deliveries(self, request: Request, keys: Iterable[str]) -> None:
+        rows = [(request.number, key) for key in keys]
+        self._db.executemany("INSERT OR IGNORE INTO deliveries (number, key) VALUES (?, ?)", rows)
+
+    def remove_deliveries(self, key: str) -> None:
+        self._db.execute("DELETE FROM deliveries WHERE key = ?", (key,))
+
+    def save_unsent(self, request: Request, text: str) -> None:
+        table = "decisions" if request.decision else "pending"
+        self._db.execute(f"UPDATE {table} SET unsent = ? WHERE number = ?", (text, request.number))
+
+    def _unused_id(self) -> str:
+        while True:
+            request_id = "".join(secrets.choice(_ID_ALPHABET) for _ in range(_ID_LENGTH))
+            if not self._value("SELECT count(*) FROM requests WHERE id = ?", request_id):
+                return request_id
+
+    def _insert(self, table: str, row: dict[str, Any]) -> int | None:
+        query = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+        return self._db.execute(query, tuple(row.values())).lastrowid
+
+    def _requests(self, query: str, *values: object) -> list[Request]:
+        return [request_from_row(row) for row in self._db.execute(query, values)]
+
+    def _value(self, query: str, *values: object) -> Any:
+        return self._db.execute(query, values).fetchone()[0]
+
+
+def _json(value: object) -> str | None:
+    return None if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _timestamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="microseconds")  # a fixed width, so that text sorts as time does
