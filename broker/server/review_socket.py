@@ -1,0 +1,125 @@
+"""review.sock: the PM's side, and the only way to decide. One command a line, one answer for each."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, assert_never
+
+import anyio
+import pydantic_core
+from anyio.abc import SocketStream
+from pydantic import TypeAdapter, ValidationError
+
+from broker import protocol
+from broker.errors import BrokerError
+from broker.inbox.queue import Inbox
+from broker.server.connections import Lines
+from mcp_shim import __version__, wire
+
+_COMMAND: TypeAdapter[protocol.Command] = TypeAdapter(protocol.Command)
+# These two work across versions, since they are how a mismatch is seen and mended.
+_ANY_VERSION = ("status", "stop")
+# A watch sends this many requests at a time (some 10 ms of work), so that answers get through between.
+_UPDATE_SIZE = 200
+
+
+class ReviewSocket:
+    def __init__(
+        self, inbox: Inbox, status: Callable[[], protocol.BrokerStatus], stop: Callable[[], None]
+    ) -> None:
+        self._inbox = inbox
+        self._status = status
+        self._stop = stop
+        self.screens = 0
+
+    async def handle(self, stream: SocketStream) -> None:
+        lines = Lines(stream)
+        while True:
+            try:
+                await self._run(_read_command(await lines.receive()), stream)
+            except (BrokerError, wire.WireError) as error:
+                await _send(stream, error=str(error))
+
+    async def _run(self, command: protocol.Command, stream: SocketStream) -> None:
+        inbox = self._inbox
+        match command:
+            case protocol.GetStatus():
+                await _send(stream, result=self._status())
+            case protocol.Stop():
+                await _send(stream, result=None)
+                self._stop()
+            case protocol.ListPending():
+                await _send(stream, result=inbox.pending())
+            case protocol.GetRequest():
+                await _send(stream, result=inbox.get(command.request_id))
+            case protocol.Decide():
+                await _send(stream, result=inbox.decide(command))
+            case protocol.Dismiss():
+                await _send(stream, result=inbox.dismiss(command))
+            case protocol.SaveUnsent():
+                inbox.save_unsent(command.request_id, command.text)
+                await _send(stream, result=None)
+            case protocol.NextRequest():
+                await _while_connected(stream, lambda: self._send_next(command.after, stream))
+            case protocol.Watch():
+                await _while_connected(stream, lambda: self._send_updates(stream))
+            case _:
+                assert_never(command)
+
+    async def _send_next(self, after: int, stream: SocketStream) -> None:
+        with self._inbox.feed.subscribe() as news:
+            while not (found := self._inbox.pending(after, limit=1)):
+                await news.take()
+        await _send(stream, result=found[0])
+
+    async def _send_updates(self, stream: SocketStream) -> None:
+        inbox = self._inbox
+        self.screens += 1
+        try:
+            with inbox.feed.subscribe() as news:
+                activity = list(inbox.feed.activity)
+                pending: list[protocol.Request] = []
+                while page := inbox.pending(pending[-1].number if pending else 0, _UPDATE_SIZE):
+                    pending += page
+                    await anyio.lowlevel.checkpoint()
+                await _send(stream, result=protocol.Update(requests=pending, activity=activity))
+                while True:
+                    changed, activity = await news.take()
+                    for start in range(0, len(changed) or 1, _UPDATE_SIZE):
+                        requests = [inbox.get(id_) for id_ in changed[start : start + _UPDATE_SIZE]]
+                        await _send(stream, result=protocol.Update(requests=requests, activity=activity))
+                        activity = []
+        finally:
+            self.screens -= 1
+
+
+def _read_command(line: bytes) -> protocol.Command:
+    message = wire.decode(line)
+    their_wire = message.get("wire", wire.WIRE_VERSION)
+    if their_wire != wire.WIRE_VERSION and message.get("op") not in _ANY_VERSION:
+        raise BrokerError(wire.mismatch("inbox or command", message.get("version"), their_wire, __version__))
+    try:
+        return _COMMAND.validate_python(message)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"])) or "op"
+        raise BrokerError(
+            f"The command is malformed ({place}: {problem['msg']}); use broker.client."
+        ) from None
+
+
+async def _send(stream: SocketStream, **answer: Any) -> None:
+    await stream.send(
+        pydantic_core.to_json({"wire": wire.WIRE_VERSION, "version": __version__, **answer}) + b"\n"
+    )
+
+
+async def _while_connected(stream: SocketStream, work: Callable[[], Awaitable[None]]) -> None:
+    """Do work that may wait without end, and then end the connection. It ends early if the peer leaves."""
+    async with anyio.create_task_group() as tasks:
+
+        async def notice_leaving() -> None:
+            while True:
+                await stream.receive()
+
+        tasks.start_soon(notice_leaving)
+        await work()
+        raise anyio.EndOfStream

@@ -1,0 +1,141 @@
+"""The broker's life: take the lock, migrate, listen, and stop."""
+
+import contextlib
+import gc
+import logging
+import os
+import resource
+import signal
+import socket
+import time
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+
+import anyio
+
+from broker.errors import BrokerError
+from broker.inbox.queue import Inbox
+from broker.inbox.store import INBOX
+from broker.locks import create_home, file_lock
+from broker.product.database import PRODUCT
+from broker.protocol import BrokerStatus
+from broker.server.agent_socket import AgentSocket
+from broker.server.ask_port import AskPort
+from broker.server.connections import BACKLOG, accept_forever, unix_socket
+from broker.server.review_socket import ReviewSocket
+from broker.settings import Settings
+from broker.tools.server import build_server
+from mcp_shim import __version__
+from mcp_shim.home import Home
+from mcp_shim.sockets import accepts
+
+logger = logging.getLogger(__name__)
+
+# The lock is also held, briefly, by a broker that is starting or stopping and by a command that migrates.
+_LOCK_WAIT_SECONDS = 20
+# macOS starts a process with 256 and allows at most this.
+_OPEN_FILES = 10_240
+
+
+class AlreadyRunning(BrokerError):
+    pass
+
+
+def run_broker(home: Home, settings: Settings, on_ready: Callable[[BrokerStatus], None]) -> None:
+    """Serve until told to stop."""
+    create_home(home)
+    _allow_many_connections()
+    with _broker_lock(home):
+        INBOX.migrate(home)
+        PRODUCT.migrate(home)
+        with INBOX.open(home) as db:
+            anyio.run(_Broker(home, settings, Inbox(db)).serve, on_ready)
+
+
+class _Broker:
+    def __init__(self, home: Home, settings: Settings, inbox: Inbox) -> None:
+        self._home = home
+        self._settings = settings
+        self._inbox = inbox
+        self._agents = AgentSocket(build_server(home, inbox, settings.review), inbox)
+        self._reviewers = ReviewSocket(inbox, self._status, self._stop)
+        self._started_at = datetime.now(UTC)
+        self._port: int | None = None
+        self._warnings: list[str] = []
+
+    async def serve(self, on_ready: Callable[[BrokerStatus], None]) -> None:
+        gc.freeze()  # the SDK's many long-lived objects need not be walked by every collection
+        port = self._bind_port()
+        with (
+            anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals,
+            unix_socket(self._home.review_socket) as review_socket,
+            unix_socket(self._home.agent_socket) as agent_socket,
+        ):
+            async with anyio.create_task_group() as self._tasks:
+                self._tasks.start_soon(accept_forever, review_socket, self._reviewers.handle)
+                self._tasks.start_soon(accept_forever, agent_socket, self._agents.handle)
+                if port:
+                    self._tasks.start_soon(accept_forever, port, AskPort(self._inbox).handle)
+                on_ready(self._status())
+                await anext(signals)
+                self._stop()
+
+    def _stop(self) -> None:
+        self._tasks.cancel_scope.cancel()
+
+    def _bind_port(self) -> socket.socket | None:
+        port = self._settings.port
+        if port == "off":
+            return None
+        try:
+            listening = socket.create_server(("127.0.0.1", port), backlog=BACKLOG)
+        except OSError as error:
+            self._warnings.append(
+                f"Port {port} is not available ({os.strerror(error.errno or 0)}), so scripts cannot ask "
+                f'there; agents are not affected. Set `port` in {self._home.config} to another, or "off".'
+            )
+            return None
+        self._port = listening.getsockname()[1]
+        return listening
+
+    def _status(self) -> BrokerStatus:
+        return BrokerStatus(
+            pid=os.getpid(),
+            version=__version__,
+            home=self._home.path,
+            started_at=self._started_at,
+            review=self._settings.review,
+            port=self._port,
+            pending=self._inbox.count_pending(),
+            agents=self._agents.connected,
+            screens=self._reviewers.screens,
+            warnings=self._warnings,
+        )
+
+
+@contextlib.contextmanager
+def _broker_lock(home: Home) -> Iterator[None]:
+    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+    while time.monotonic() < deadline:
+        with file_lock(home.broker_lock, wait=False) as held:
+            if held:
+                yield
+                return
+        if accepts(home.review_socket):
+            raise AlreadyRunning(
+                f"A broker already runs in {home.path}; open its inbox with `feedback-broker`, "
+                "or end it with `feedback-broker stop`."
+            )
+        time.sleep(0.05)
+    raise BrokerError(
+        f"Another process holds {home.broker_lock} but does not listen; "
+        f"find it with `lsof {home.broker_lock}` and end it."
+    )
+
+
+def _allow_many_connections() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

@@ -1,0 +1,54 @@
+"""Who is calling a tool."""
+
+import secrets
+from typing import Any
+
+from mcp.server.mcpserver import Context
+from pydantic import BaseModel, Field, ValidationError
+
+from broker.inbox.calls import Call
+from mcp_shim.wire import CALL_STAMP, TOOL_SETS
+
+_NAME_LENGTH = 80
+
+
+class Caller(BaseModel):
+    """The other end of one connection, as its hello describes it."""
+
+    id: str = Field(min_length=1, max_length=100)
+    name: str | None = None
+    tools: tuple[str, ...] = TOOL_SETS
+    directory: str | None = None  # only ever shown
+
+    def call_key(self, stamped: object) -> str:
+        """Within the caller's own range of keys, so that no key can name another caller's call."""
+        return f"{self.id}:{stamped}"
+
+
+ToolContext = Context[Caller, Any]
+
+
+class _Stamp(BaseModel):
+    key: str = Field(default_factory=lambda: secrets.token_hex(12), max_length=200)
+    max_wait: float | None = Field(default=None, ge=0)
+
+
+def caller_of(ctx: ToolContext) -> Caller:
+    return ctx.request_context.lifespan_context
+
+
+def agent_name(ctx: ToolContext) -> str:
+    client = ctx.session.client_params
+    name = caller_of(ctx).name or (client and (client.client_info.title or client.client_info.name))
+    return (name or "agent")[:_NAME_LENGTH]
+
+
+def call_of(ctx: ToolContext) -> tuple[Call, float | None]:
+    """The call, and the longest that it may wait."""
+    meta: dict[str, Any] = dict(ctx.request_context.meta or {})
+    try:
+        stamp = _Stamp.model_validate(meta.get(CALL_STAMP) or {})
+    except ValidationError:
+        stamp = _Stamp()
+    caller = caller_of(ctx)
+    return Call(caller.call_key(stamp.key), caller.id, agent_name(ctx)), stamp.max_wait

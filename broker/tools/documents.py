@@ -1,0 +1,122 @@
+"""Triage results as the PM reads them. Each shows all that the agent is given, in Markdown."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from broker.protocol import Content
+from broker.triage import records
+from broker.triage.drafts import statement_markdown
+from broker.triage.markdown import inline_text
+from broker.triage.wording import counted
+
+_SEVERITIES: tuple[records.Severity, ...] = ("critical", "high", "medium", "low")
+
+
+def theme_list(listed: records.ThemeList) -> Content:
+    title = f"{counted(listed.total, 'theme')} in {counted(listed.item_count, 'item')}"
+    table = _table(
+        ["Theme", "Label", "Items", "Kind", "Keywords", "Typical item"],
+        [
+            [t.theme_id, t.label, t.size, t.kind, ", ".join(t.keywords), t.representative_item_id]
+            for t in listed.themes
+        ],
+    )
+    body = f"# {title}\n\n{table}\n\nUnsorted: {counted(listed.unsorted, 'item')}.\n"
+    return Content(
+        kind="themes", tool="list_themes", title=title, body=body, data=listed.model_dump(mode="json")
+    )
+
+
+def problem_statement(statement: records.ProblemStatement) -> Content:
+    title = f"{statement.kind.capitalize()}: {statement.theme_label}"
+    return Content(
+        kind="draft", tool="draft_problem_statement", title=title, body=statement_markdown(statement)
+    )
+
+
+def search_results(query: str, found: records.SearchResults) -> Content:
+    title = f'Search for "{query}": {counted(found.total, "item")}'
+    return _result("search_feedback", title, _items(found.results) or "Nothing on this page.")
+
+
+def theme_detail(theme: records.ThemeDetail) -> Content:
+    frequency, dates = theme.frequency, theme.frequency.date_range
+    facts = [
+        f"A {theme.kind} of {counted(theme.size, 'item')}, {frequency.percent_of_dataset:g}% of all feedback",
+        f"Keywords: {', '.join(theme.keywords)}",
+        f"Typical item: {theme.representative_item_id}",
+        f"Severity: {_counts(theme.by_severity.items())}",
+        f"Segments: {_counts((one.customer_segment, one.count) for one in theme.who)}",
+        f"Sources: {_counts(frequency.by_source.items())}",
+        dates.earliest and f"Dates: {dates.earliest} to {dates.latest}",
+        frequency.average_rating and f"Average rating: {frequency.average_rating:.1f} of 5",
+    ]
+    return _result(
+        "get_theme",
+        f"{theme.theme_id}: {theme.label}",
+        _bullets(fact for fact in facts if fact),
+        "## Quotes",
+        _bullets(f'"{quote.quote}" [{quote.feedback_id}]' for quote in theme.quotes),
+        f"## Items ({len(theme.members)} of {theme.total:,})",
+        _items(theme.members),
+    )
+
+
+def severity_verdict(subject: str, verdict: records.SeverityVerdict) -> Content:
+    title = f"Severity: {verdict.severity} ({verdict.kind})"
+    return _result(
+        "tag_severity", title, f"For: {inline_text(subject)}", "## Reasons", _bullets(verdict.reasons)
+    )
+
+
+def severity_summary(summary: records.SeveritySummary) -> Content:
+    def row(name: str, counts: Mapping[records.Severity, int]) -> list[object]:
+        return [name, *(counts.get(level, 0) for level in _SEVERITIES)]
+
+    levels = [level.capitalize() for level in _SEVERITIES]
+    return _result(
+        "severity_summary",
+        f"Severity of {counted(summary.total, 'item')}",
+        _counts(summary.by_severity.items()),
+        _table(["Source", *levels], [row(source, counts) for source, counts in summary.by_source.items()]),
+        _table(["Theme", *levels], [row(f"{t.theme_id} {t.label}", t.counts) for t in summary.by_theme]),
+        "## The worst items",
+        _items(summary.worst),
+    )
+
+
+def _result(tool: str, title: str, *blocks: str) -> Content:
+    body = "\n\n".join([f"# {inline_text(title)}", *blocks]) + "\n"
+    return Content(kind="result", tool=tool, title=title, body=body)
+
+
+def _items(items: Sequence[records.ItemView]) -> str:
+    def describe(item: records.ItemView) -> str:
+        rating = item.rating is not None and f"rated {item.rating:g} of {item.rating_scale or '?'}"
+        facts = [
+            item.severity,
+            item.kind,
+            item.date,
+            item.source,
+            item.customer_segment,
+            item.customer_id,
+            rating,
+        ]
+        reasons = item.reasons if isinstance(item, records.SevereItem) else []
+        about = ", ".join(str(fact) for fact in [*facts, *item.theme_ids] if fact)
+        return f'"{item.text}" [{item.id}] {"; ".join([about, *reasons])}'
+
+    return _bullets(map(describe, items))
+
+
+def _counts(counts: Iterable[tuple[str, int]]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts)
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {inline_text(line)}" for line in lines)
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    rule = ["--:" if rows and isinstance(rows[0][column], int) else "---" for column in range(len(header))]
+    cells = [[inline_text(str(cell)).replace("|", "\\|") for cell in row] for row in rows]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *cells])

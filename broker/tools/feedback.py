@@ -1,0 +1,84 @@
+"""The `feedback` tool set: asking the user, and going on waiting."""
+
+from typing import Annotated, Any
+
+from mcp.types import CallToolResult, ToolAnnotations
+from pydantic import Field
+
+from broker.errors import BrokerError
+from broker.inbox.queue import Inbox
+from broker.protocol import Decision
+from broker.tools.callers import ToolContext, call_of, caller_of
+from broker.tools.questions import question_submission
+from broker.tools.registry import BrokerServer
+from broker.tools.waiting import released_result, tool_result, wait_for_pm
+
+_IDS_NAMED = 10
+
+
+class ResumedDecision(Decision):
+    result: dict[str, Any] | None = Field(description="The result that the waiting tool held back")
+
+
+def add_feedback_tools(server: BrokerServer, inbox: Inbox) -> None:
+    @server.offer("feedback", "Ask the user", _hints(idempotent=False), rename=_from_other_tools)
+    async def interactive_feedback(
+        ctx: ToolContext,
+        work_summary: Annotated[str, Field(description="What you did or plan to do, in Markdown")],
+        question: Annotated[str | None, Field(description="What you need the user to decide")] = None,
+        options: Annotated[list[str] | None, Field(description="Answers to pick from by number")] = None,
+        project_directory: Annotated[str | None, Field(description="Shown to the user, never read")] = None,
+    ) -> Annotated[CallToolResult, Decision]:
+        """Show the user your work and wait until they approve or reply.
+
+        Call it before you finish a task, and whenever you need a decision. Empty `feedback` means
+        approved. Otherwise act on the feedback and call again, until it is empty. The wait can take
+        hours: never treat a time-out or an error as approval.
+        """
+        call, max_wait = call_of(ctx)
+        project = project_directory or caller_of(ctx).directory
+        request = inbox.ask(call, question_submission(work_summary, question, options or (), project))
+        decision = await wait_for_pm(inbox, ctx, request, call.key, max_wait)
+        return tool_result(decision.model_dump(mode="json"), decision)
+
+    @server.offer(None, "Wait for the user's decision", _hints(idempotent=True))
+    async def wait_for_decision(
+        ctx: ToolContext,
+        request_id: Annotated[str, Field(description="From the result whose status was `pending`")],
+    ) -> Annotated[CallToolResult, ResumedDecision]:
+        """Go on waiting for the user's decision on an earlier request.
+
+        Call it whenever a result's status is `pending`, as often as it takes. It returns the decision
+        and the result that was held back.
+        """
+        call, max_wait = call_of(ctx)
+        request = inbox.find(request_id)
+        if request is None:
+            own = ", ".join(inbox.pending_ids(call.caller, _IDS_NAMED))
+            remedy = f"your undecided requests are {own}" if own else "you have none undecided, so ask again"
+            raise BrokerError(f"NOT approved. No request has the id {request_id[:40]!r}; {remedy}.")
+        decision = await wait_for_pm(inbox, ctx, request, call.key, max_wait)
+        result = released_result(inbox, request, decision)
+        return tool_result(decision.model_dump(mode="json") | {"result": result}, decision)
+
+
+def _hints(*, idempotent: bool) -> ToolAnnotations:
+    # Asking changes none of the user's data, and a client that saw a write would ask before each question.
+    return ToolAnnotations(
+        read_only_hint=True, destructive_hint=False, idempotent_hint=idempotent, open_world_hint=False
+    )
+
+
+def _from_other_tools(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Read the argument names of other feedback tools, so that prompts written for those work here."""
+    ours = dict(arguments)
+    ours.pop("timeout", None)  # nothing expires
+    if (options := ours.pop("predefined_options", None)) and not ours.get("options"):
+        ours["options"] = options
+    summaries = [
+        text for name in ("work_summary", "summary", "message") if (text := ours.pop(name, None)) is not None
+    ]
+    if summaries:
+        all_text = all(isinstance(text, str) for text in summaries)
+        ours["work_summary"] = "\n\n".join(dict.fromkeys(filter(None, summaries))) if all_text else summaries
+    return ours

@@ -1,0 +1,30 @@
+"""An agent's question, as a request."""
+
+from collections.abc import Sequence
+
+from broker.errors import BrokerError
+from broker.inbox.calls import Submission
+from broker.protocol import Content
+
+_TITLE_LENGTH = 120
+
+
+def question_submission(
+    work_summary: str, question: str | None, options: Sequence[str] = (), project: str | None = None
+) -> Submission:
+    question = question if question and question.strip() else None
+    opening = (question or work_summary.strip().lstrip("# ") or work_summary).strip()
+    if not opening:
+        raise BrokerError("work_summary is empty; say what you did, so that the user has something to judge.")
+    title = opening.splitlines()[0]
+    return Submission(
+        Content(
+            kind="question",
+            tool="interactive_feedback",
+            title=title if len(title) <= _TITLE_LENGTH else title[: _TITLE_LENGTH - 1] + "…",
+            body=work_summary,
+            question=question,
+            options=[option for option in options if option.strip()],
+            project=project,
+        )
+    )

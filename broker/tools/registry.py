@@ -1,0 +1,106 @@
+"""The SDK's server, with tool sets and with errors that an agent can act on."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from mcp.server import MCPServer
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
+from pydantic import ValidationError
+
+from broker.errors import BrokerError
+from broker.inbox.feed import Feed
+from broker.protocol import Content
+from broker.tools.callers import Caller, ToolContext, agent_name, caller_of
+from mcp_shim import __version__
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Arguments = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Offer:
+    tool_set: str | None
+    argument_names: tuple[str, ...]
+    rename: Callable[[_Arguments], _Arguments]
+
+
+class BrokerServer(MCPServer[Caller]):
+    def __init__(self, instructions: str, feed: Feed) -> None:
+        super().__init__(
+            "feedback-broker",
+            title="Feedback Broker",
+            instructions=instructions,
+            version=__version__,
+            log_level=None,
+            subscriptions=False,
+            middleware=[self._list_only_offered],
+        )
+        self._feed = feed
+        self._offers: dict[str, _Offer] = {}
+
+    def offer(
+        self,
+        tool_set: str | None,
+        title: str,
+        hints: ToolAnnotations,
+        rename: Callable[[_Arguments], _Arguments] = dict,
+    ) -> Callable[[_Function], _Function]:
+        """Register a tool, described by its docstring. One in no set is offered to every caller."""
+
+        def register(function: _Function) -> _Function:
+            names = tuple(name for name in inspect.signature(function).parameters if name != "ctx")
+            self._offers[function.__name__] = _Offer(tool_set, names, rename)
+            self.add_tool(function, title=title, description=inspect.getdoc(function), annotations=hints)
+            return function
+
+        return register
+
+    async def call_tool(
+        self, name: str, arguments: _Arguments, context: ToolContext | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        assert context is not None
+        try:
+            return await self._call_checked(name, arguments, context)
+        except BrokerError as error:
+            failure = Content(kind="result", tool=name[:80], title=str(error), body=str(error))
+            self._feed.record(agent_name(context), failure, failed=True)
+            raise ToolError(str(error)) from None
+
+    async def _call_checked(
+        self, name: str, arguments: _Arguments, context: ToolContext
+    ) -> CallToolResult | InputRequiredResult:
+        offered = self._offered_to(caller_of(context))
+        if name not in offered:
+            raise BrokerError(f"There is no tool {name[:80]!r} here; the tools are {', '.join(offered)}.")
+        offer = self._offers[name]
+        arguments = offer.rename(arguments)
+        usage = f"{name} takes {', '.join(offer.argument_names)}"
+        # The SDK would drop these, and a misspelt filter would then pass for no filter.
+        if unknown := [argument for argument in arguments if argument not in offer.argument_names]:
+            raise BrokerError(f"Unknown argument {unknown[0][:80]!r}; {usage}.")
+        try:
+            return await super().call_tool(name, arguments, context)
+        except ToolError as error:
+            cause = error.__cause__
+            if isinstance(cause, BrokerError):
+                raise cause from None
+            if isinstance(cause, ValidationError) and type(error) is ToolError:
+                problem = cause.errors()[0]
+                raise BrokerError(f"Bad argument {problem['loc'][0]} ({problem['msg']}); {usage}.") from None
+            raise
+
+    def _offered_to(self, caller: Caller) -> list[str]:
+        return [name for name, offer in self._offers.items() if offer.tool_set in (None, *caller.tools)]
+
+    async def _list_only_offered(
+        self, ctx: ServerRequestContext[Any, Any], call_next: CallNext
+    ) -> HandlerResult:
+        result = await call_next(ctx)
+        if ctx.method == "tools/list" and isinstance(result, dict):
+            offered = self._offered_to(ctx.lifespan_context)
+            return result | {"tools": [tool for tool in result["tools"] if tool["name"] in offered]}
+        return result

@@ -1,0 +1,81 @@
+"""Runs a triage tool's query, and puts the result before the PM where the review mode says so."""
+
+import sqlite3
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import anyio.to_thread
+from mcp.types import CallToolResult
+from pydantic import BaseModel, Field, create_model
+
+from broker.database import snapshot
+from broker.inbox.calls import Submission
+from broker.inbox.queue import Inbox
+from broker.product.database import PRODUCT
+from broker.protocol import Content, Decision
+from broker.settings import ReviewMode
+from broker.tools.callers import ToolContext, call_of, caller_of
+from broker.tools.waiting import released_result, tool_result, wait_for_pm
+from mcp_shim.home import Home
+
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True)
+class Finding:
+    result: BaseModel
+    content: Content
+    # Where these have all been approved before, the PM is not asked again. None: always ask.
+    subjects: tuple[str, ...] | None = None
+
+
+def with_review(record: type[BaseModel]) -> type[BaseModel]:
+    """A triage tool's output schema: the record's fields, null while held back, and `review`."""
+    fields: dict[str, Any] = {
+        name: (field.annotation | None, Field(description=field.description))  # type: ignore[operator]
+        for name, field in record.model_fields.items()
+    }
+    fields["review"] = (Decision | None, Field(description="The user's decision; null where not asked"))
+    return create_model(f"{record.__name__}Result", **fields)
+
+
+async def read_product(home: Home, query: Callable[[sqlite3.Connection], _Value]) -> _Value:
+    """Query one state of product.db in a thread, so that a slow search delays no answer."""
+
+    def read() -> _Value:
+        with PRODUCT.open(home) as db, snapshot(db):
+            return query(db)
+
+    return await anyio.to_thread.run_sync(read)
+
+
+class Review:
+    def __init__(self, home: Home, inbox: Inbox, mode: ReviewMode) -> None:
+        self._home = home
+        self._inbox = inbox
+        self._mode = mode
+
+    async def answer(
+        self, ctx: ToolContext, query: Callable[[sqlite3.Connection], Finding], *, waits: bool = False
+    ) -> CallToolResult:
+        inbox = self._inbox
+        call, max_wait = call_of(ctx)
+        # A replay gets what the PM was shown, even where the data has changed since.
+        request = inbox.replayed(call)
+        if request is None:
+            finding = await read_product(self._home, query)
+            result = finding.result.model_dump(mode="json")
+            content = finding.content.model_copy(update={"project": caller_of(ctx).directory})
+            if not self._must_ask(finding, waits):
+                inbox.feed.record(call.agent, content)
+                return tool_result(result | {"review": None})
+            request = inbox.ask(call, Submission(content, result, finding.subjects or ()))
+        decision = await wait_for_pm(inbox, ctx, request, call.key, max_wait)
+        fields = released_result(inbox, request, decision) or dict.fromkeys(inbox.held_result(request) or ())
+        return tool_result(fields | {"review": decision.model_dump(mode="json")}, decision)
+
+    def _must_ask(self, finding: Finding, waits: bool) -> bool:
+        if self._mode != "default":
+            return self._mode == "all"
+        return waits and (finding.subjects is None or not self._inbox.has_approved(finding.subjects))

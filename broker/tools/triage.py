@@ -1,0 +1,163 @@
+"""The `triage` tool set."""
+
+import datetime
+import sqlite3
+from collections.abc import Sequence
+from typing import Annotated, TypeVar
+
+from mcp.types import CallToolResult, ToolAnnotations
+from pydantic import Field
+
+from broker.errors import BrokerError
+from broker.tools import documents
+from broker.tools.callers import ToolContext
+from broker.tools.registry import BrokerServer
+from broker.tools.review import Finding, Review, with_review
+from broker.triage import drafts, records, search, severity, themes
+
+# With ten items to a page, this keeps a result under 20,000 characters.
+LISTED_TEXT_LENGTH = 1000
+
+_READS = ToolAnnotations(
+    read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
+)
+_Item = TypeVar("_Item", bound=records.ItemView)
+
+Limit = Annotated[int, Field(ge=1, le=1000, description="The most to return")]
+Offset = Annotated[int, Field(ge=0, le=10**9, description="How many to skip, for the next page")]
+ThemeId = Annotated[str, Field(description="From list_themes, such as theme-01")]
+Day = Annotated[datetime.date | None, Field(description="YYYY-MM-DD, inclusive")]
+
+_SearchResults = with_review(records.SearchResults)
+_ThemeList = with_review(records.ThemeList)
+_ThemeDetail = with_review(records.ThemeDetail)
+_SeverityVerdict = with_review(records.SeverityVerdict)
+_SeveritySummary = with_review(records.SeveritySummary)
+_ProblemStatement = with_review(records.ProblemStatement)
+
+
+def add_triage_tools(server: BrokerServer, review: Review) -> None:
+    @server.offer("triage", "Search feedback", _READS)
+    async def search_feedback(
+        ctx: ToolContext,
+        query: Annotated[str, Field(max_length=2000, description="Plain words; there are no operators")],
+        limit: Limit = 10,
+        offset: Offset = 0,
+        source: Annotated[str | None, Field(description="Such as support_ticket")] = None,
+        customer_segment: str | None = None,
+        since: Day = None,
+        until: Day = None,
+    ) -> Annotated[CallToolResult, _SearchResults]:
+        """Find customer feedback by meaning and by keyword, best match first.
+
+        Call it to gather evidence, or to see whether customers have raised something.
+        """
+
+        def find(db: sqlite3.Connection) -> Finding:
+            found = search.search_items(
+                db, query, limit=limit, offset=offset, source=source,
+                customer_segment=customer_segment, since=since, until=until,
+            )  # fmt: skip
+            found.results = _shortened(found.results)
+            return Finding(found, documents.search_results(query, found))
+
+        return await review.answer(ctx, find)
+
+    @server.offer("triage", "List themes", _READS)
+    async def list_themes(
+        ctx: ToolContext,
+        min_items: Annotated[int, Field(ge=0, le=10**9, description="Leave out smaller themes")] = 1,
+        limit: Limit = 50,
+        offset: Offset = 0,
+    ) -> Annotated[CallToolResult, _ThemeList]:
+        """List the themes in the customer feedback, largest first. Start a triage here.
+
+        It waits until the user has reviewed the themes, unless they have approved them before.
+        Read `review` for what they said.
+        """
+
+        def find(db: sqlite3.Connection) -> Finding:
+            whole = themes.list_themes(db)
+            page = themes.list_themes(db, min_items=min_items, limit=limit, offset=offset)
+            return Finding(page, documents.theme_list(whole), tuple(theme.theme_id for theme in whole.themes))
+
+        return await review.answer(ctx, find, waits=True)
+
+    @server.offer("triage", "Get a theme", _READS)
+    async def get_theme(
+        ctx: ToolContext, theme_id: ThemeId, limit: Limit = 10, offset: Offset = 0
+    ) -> Annotated[CallToolResult, _ThemeDetail]:
+        """Get one theme's figures, some varied quotes, and a page of its items.
+
+        Call it to understand a theme before you draft about it.
+        """
+
+        def find(db: sqlite3.Connection) -> Finding:
+            theme = themes.get_theme(db, theme_id, limit=limit, offset=offset)
+            theme.members = _shortened(theme.members)
+            return Finding(theme, documents.theme_detail(theme))
+
+        return await review.answer(ctx, find)
+
+    @server.offer("triage", "Rate severity", _READS)
+    async def tag_severity(
+        ctx: ToolContext,
+        feedback_id: Annotated[str | None, Field(description="A stored item's id")] = None,
+        text: Annotated[str | None, Field(max_length=100_000, description="Or any text")] = None,
+    ) -> Annotated[CallToolResult, _SeverityVerdict]:
+        """Rate one item or text as critical, high, medium or low, with the reasons. It stores nothing.
+
+        Call it to learn why an item has its severity. The rules read words, rating and source, so
+        check the reasons against the text.
+        """
+
+        def find(db: sqlite3.Connection) -> Finding:
+            if feedback_id and not text:
+                verdict = severity.judge_stored_item(db, feedback_id)
+            elif text and text.strip() and not feedback_id:
+                verdict = severity.judge_text(text)
+            else:
+                raise BrokerError("Give either feedback_id or text, and not both.")
+            return Finding(verdict, documents.severity_verdict(feedback_id or text or "", verdict))
+
+        return await review.answer(ctx, find)
+
+    @server.offer("triage", "Summarise severity", _READS)
+    async def severity_summary(
+        ctx: ToolContext, limit: Limit = 10
+    ) -> Annotated[CallToolResult, _SeveritySummary]:
+        """Count the feedback by severity, source and theme, and list the worst items.
+
+        Call it to find what is urgent, which is not always what is common.
+        """
+
+        def find(db: sqlite3.Connection) -> Finding:
+            summary = severity.severity_summary(db, limit=limit)
+            summary.worst = _shortened(summary.worst)
+            return Finding(summary, documents.severity_summary(summary))
+
+        return await review.answer(ctx, find)
+
+    @server.offer("triage", "Draft a problem statement", _READS)
+    async def draft_problem_statement(
+        ctx: ToolContext, theme_id: ThemeId
+    ) -> Annotated[CallToolResult, _ProblemStatement]:
+        """Draft a problem statement for a theme: who, what, quotes, frequency and a success metric.
+
+        Call it for a theme that deserves action. It waits until the user has reviewed the draft. Once
+        approved, `review.final_text` is the text to hand on, unchanged.
+        """
+
+        def find(db: sqlite3.Connection) -> Finding:
+            statement = drafts.draft_problem_statement(db, theme_id)
+            return Finding(statement, documents.problem_statement(statement))
+
+        return await review.answer(ctx, find, waits=True)
+
+
+def _shortened(items: Sequence[_Item]) -> list[_Item]:
+    def shorten(item: _Item) -> _Item:
+        text = f"{item.text[:LISTED_TEXT_LENGTH]}… [cut; read feedback://item/{item.id} for the rest]"
+        return item.model_copy(update={"text": text})
+
+    return [shorten(item) if len(item.text) > LISTED_TEXT_LENGTH else item for item in items]
