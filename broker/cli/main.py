@@ -12,8 +12,19 @@ from mcp_shim import __version__
 
 # In the order of `--help`: the name, and the module of `broker.cli` whose `<name>_command` it is.
 _COMMANDS = {
+    "inbox": "inbox",
+    "demo": "demo",
     "import": "importing",
     "export": "exporting",
+    "pending": "requests",
+    "show": "requests",
+    "approve": "decisions",
+    "reply": "decisions",
+    "reject": "decisions",
+    "history": "requests",
+    "serve": "serving",
+    "status": "serving",
+    "stop": "serving",
 }
 
 
@@ -29,10 +40,17 @@ class _Commands(click.Group):
         return command
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__, prog_name="feedback-broker")
-def commands() -> None:
+@click.pass_context
+def commands(ctx: click.Context) -> None:
     """Approve what AI agents draft from your customers' feedback. With no command, opens the inbox."""
+    if ctx.invoked_subcommand is None:
+        from broker.cli.inbox import inbox_command
+
+        ctx.invoke(inbox_command)
 
 
 def main() -> None:

@@ -21,3 +21,8 @@ def clean(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(clean(text).split())
+
+
+def masked(text: str) -> str:
+    """Like `clean`, but one mark for one character, for text that has a cursor in it."""
+    return _ACTIVE.sub("\ufffd", text).replace("\t", " ")

@@ -1,0 +1,78 @@
+"""`approve`, `reply` and `reject`. Each exits 0 once the decision is on disk."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from broker.cli.connection import with_broker
+from broker.cli.output import json_option, print_json, say
+from broker.cli.requests import reviewer
+from broker.errors import BrokerError
+from mcp_shim.home import Home
+
+if TYPE_CHECKING:
+    from broker.client import Channel
+    from broker.protocol import Decision
+
+_request_id = click.argument("request_id", metavar="ID")
+
+
+@click.command("approve")
+@_request_id
+@click.option("--note", default="", metavar="TEXT", help="A few words for the agent.")
+@click.option(
+    "--edited",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Approve this file in place of the draft.",
+)
+@json_option
+def approve_command(request_id: str, note: str, edited: Path | None, as_json: bool) -> None:
+    """Approve a request."""
+    text = _read_edit(edited) if edited else None
+    decision = with_broker(
+        Home(), lambda channel: reviewer(channel).approve(request_id, note, edited_text=text)
+    )
+    _report(decision, as_json, f"Approved {request_id}{', with your edits' if decision.edited else ''}.")
+
+
+@click.command("reply")
+@_request_id
+@click.argument("text")
+@json_option
+def reply_command(request_id: str, text: str, as_json: bool) -> None:
+    """Reply to a request. An option's number picks that option."""
+
+    async def reply(channel: "Channel") -> "Decision":
+        pm = reviewer(channel)
+        return await pm.reply(request_id, (await pm.get(request_id)).pick(text))
+
+    decision = with_broker(Home(), reply)
+    _report(decision, as_json, f"Replied to {request_id}: {decision.feedback}")
+
+
+@click.command("reject")
+@_request_id
+@click.argument("reason", default="")
+@json_option
+def reject_command(request_id: str, reason: str, as_json: bool) -> None:
+    """Reject a request."""
+    decision = with_broker(Home(), lambda channel: reviewer(channel).reject(request_id, reason))
+    _report(decision, as_json, f"Rejected {request_id}.")
+
+
+def _read_edit(path: Path) -> str:
+    try:
+        return path.read_bytes().decode("utf-8-sig")  # as bytes, so that line ends stay as they are
+    except OSError as error:
+        raise BrokerError(f"Cannot read {path} ({error.strerror}); check the path.") from None
+    except UnicodeDecodeError:
+        raise BrokerError(f"{path} is not UTF-8 text; save it as UTF-8 and try again.") from None
+
+
+def _report(decision: "Decision", as_json: bool, sentence: str) -> None:
+    if as_json:
+        print_json(decision.model_dump(mode="json"))
+    else:
+        say(sentence)

@@ -1,0 +1,52 @@
+"""`inbox`, which is also what runs with no command."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from broker.cli.connection import ensure_broker, with_broker
+from broker.cli.output import say, warn
+from broker.cli.serving import version_warning
+from broker.errors import BrokerError
+from mcp_shim.home import Home
+
+if TYPE_CHECKING:
+    from broker.terminal.session import Session
+
+
+@click.command("inbox")
+@click.option("--plain", is_flag=True, help="Line by line, in place of the full screen.")
+def inbox_command(plain: bool) -> None:
+    """Open the inbox, starting a broker where none runs."""
+    require_terminal("The inbox", "in a script, use `pending`, `approve`, `reply` and `reject`")
+    import anyio
+
+    from broker.settings import load_settings
+    from broker.terminal.plain import PlainInbox
+    from broker.terminal.screen import Screen
+
+    home = Home()
+    settings = load_settings(home)
+    ensure_broker(home)
+    status = with_broker(home, lambda channel: channel.status())
+
+    async def run() -> "Session":
+        inbox = PlainInbox(home, settings) if plain else Screen(home, settings)
+        inbox.desk.notice = " ".join(version_warning(status) or status.warnings)
+        inbox.desk.notice_is_error = True
+        await inbox.run()
+        return inbox
+
+    inbox = anyio.run(run)
+    if not sys.stdout.isatty():  # the terminal has closed
+        return
+    for request_id, text in inbox.link.unsaved.items():
+        warn(f"The broker was out of reach, so your text for request {request_id} is not saved:\n{text}")
+    if not inbox.link.trouble:
+        say(f"{inbox.desk.pending_count:,} waiting. The broker runs on; `feedback-broker stop` ends it.")
+
+
+def require_terminal(what: str, remedy: str) -> None:
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        raise BrokerError(f"{what} needs a terminal, so that only a person can approve; {remedy}.")

@@ -1,0 +1,185 @@
+"""The queue, the reply line and the decisions made there: all that the full screen and --plain share."""
+
+import contextlib
+from collections.abc import Callable, Coroutine
+
+import anyio
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.document import Document
+from prompt_toolkit.filters import Condition
+
+from broker import protocol
+from broker.client import BrokerUnavailable, user_name
+from broker.errors import BrokerError
+from broker.protocol import Request
+from broker.terminal.bursts import Enter
+from broker.terminal.guard import EnterGuard
+from broker.terminal.intent import Intent, Mode, intent_of
+from broker.terminal.link import BrokerLink
+from broker.terminal.selection import Selection
+
+# Longer than the gap between the repeats of a held key, on the slowest usual setting.
+_REPEAT_SECONDS = 0.2
+_DONE = {"approve": "Approved", "reply": "Replied to", "reject": "Rejected"}
+
+
+class Desk:
+    def __init__(self, link: BrokerLink, via: str, on_change: Callable[[], None]) -> None:
+        self.queue: Selection[Request] = Selection()
+        self.guard = EnterGuard()
+        self.mode: Mode = "reply"
+        self.notice = ""
+        self.notice_is_error = False
+        self.reply = Buffer(
+            read_only=Condition(lambda: self.request is None or self._sending or self.mode == "dismiss"),
+            on_text_changed=self._keep_reply,
+            tempfile_suffix=".md",
+        )
+        self._link = link
+        self._via = via
+        self._on_change = on_change
+        self._typed: dict[str, str] = {}
+        self._reply_is_for: str | None = None
+        self._gone: list[str] = []
+        self._sending = False
+        self._enters_in_a_row = 0
+
+    @property
+    def request(self) -> Request | None:
+        return self.queue.selected
+
+    @property
+    def pending_count(self) -> int:
+        return len(self.queue) - bool(self.request and self.request.decision)
+
+    @property
+    def subject(self) -> tuple[str, bool] | None:
+        """What Enter would act on. When it changes, the PM needs a moment to take that in."""
+        return (self.request.id, self.request.decision is not None) if self.request else None
+
+    @property
+    def intent(self) -> Intent:
+        return intent_of(self.request, self.mode, self.reply.text, len(self._gone))
+
+    async def apply(self, requests: list[Request], *, whole: bool) -> int:
+        """Take in the broker's news, and return how many requests are new. The selection stays put."""
+        if whole:
+            requests = requests + await self._reconcile({request.id for request in requests})
+        shown = self.request and self.request.id
+        arrivals = sum(not request.decision and not self.queue.holds(request.number) for request in requests)
+        for request in requests:
+            if request.decision and request.id != shown:
+                self.queue.remove(request.number)
+        self.queue.put((r.number, r) for r in requests if not r.decision or r.id == shown)
+        self._load_reply()
+        return arrivals
+
+    def select(self, place: int) -> None:
+        left = self.request
+        if self._sending or left is None:
+            return
+        self.queue.select(place)
+        if left.decision and self.request is not left:
+            self.queue.remove(left.number)
+        self.guard.chosen(self.subject)
+        self._load_reply()
+
+    def toggle(self, mode: Mode) -> None:
+        if mode == "dismiss":
+            self._gone = [r.id for r in self.queue.entries() if not r.waiting and not r.decision]
+            if not self._gone:
+                return self.tell("An agent is waiting for every request, so there is none to dismiss.")
+        self.mode = "reply" if self.mode == mode else mode
+        return None
+
+    def tell(self, notice: str, *, is_error: bool = False) -> None:
+        self.notice, self.notice_is_error = notice, is_error
+        self._on_change()
+
+    def key_pressed(self, is_enter: bool) -> None:
+        self._enters_in_a_row = self._enters_in_a_row + 1 if is_enter else 0
+        self.notice = ""
+        self.guard.key_pressed(is_enter=is_enter)
+
+    def press_enter(self, enter: Enter) -> Coroutine[None, None, None] | None:
+        """Judge the key as it arrives. Where it counts, the caller runs the coroutine that acts on it."""
+        intent, request = self.intent, self.request
+        if self._sending or request is None or intent.action is None:
+            return None
+        if enter == Enter.REPEATED or (intent.action in ("approve", "dismiss") and enter != Enter.ALONE):
+            self.guard.close()
+            self.tell("Nothing was sent: that Enter was held, doubled or pasted.")
+            return None
+        if not self.guard.is_open_for(self.subject):
+            self.tell("Nothing was sent: this had only just appeared. Read it, then press Enter.")
+            return None
+        self._sending = True
+        return self._act(intent, request, may_be_held=enter == Enter.ALONE and self._enters_in_a_row > 1)
+
+    async def _act(self, intent: Intent, request: Request, *, may_be_held: bool) -> None:
+        enters = self._enters_in_a_row
+        try:
+            if may_be_held:
+                # It may be the first repeat of a key still down from the last decision. Then more follow.
+                await anyio.sleep(_REPEAT_SECONDS)
+            if may_be_held and self._enters_in_a_row > enters:
+                self.guard.close()
+            else:
+                await self._send(intent, request)
+        except BrokerError as error:
+            self.tell(str(error), is_error=True)
+        finally:
+            self._sending = False
+            self._load_reply()
+            self._on_change()
+
+    async def _send(self, intent: Intent, request: Request) -> None:
+        assert intent.action is not None
+        ask, by = self._link.channel.ask, user_name()
+        if intent.action == "dismiss":
+            dismissed = await ask(protocol.Dismiss(request_ids=self._gone, by=by, via=self._via))
+            self.mode = "reply"
+            self.tell(f"Dismissed {len(dismissed):,}.")
+            if request.id not in dismissed:
+                return
+        elif intent.action != "move on":
+            with contextlib.suppress(BrokerError):
+                await self._link.save()
+            await ask(
+                protocol.Decide(
+                    request_id=request.id, move=intent.action, text=intent.text, by=by, via=self._via
+                )
+            )
+            self.tell(f"{_DONE[intent.action]}: {request.title}")
+        self._typed.pop(request.id, None)
+        self.queue.remove(request.number)
+
+    async def _reconcile(self, pending_ids: set[str]) -> list[Request]:
+        """Drop what was decided while the broker was out of reach, but let the request on screen say so."""
+        shown = self.request
+        for request in self.queue.entries():
+            if request.id not in pending_ids and request is not shown:
+                self.queue.remove(request.number)
+        if shown is None or shown.id in pending_ids:
+            return []
+        try:
+            return [Request(**await self._link.channel.ask(protocol.GetRequest(request_id=shown.id)))]
+        except BrokerUnavailable:
+            raise
+        except BrokerError:  # a restore has replaced the inbox
+            self.queue.remove(shown.number)
+            self._link.unsaved.pop(shown.id, None)
+            return []
+
+    def _load_reply(self) -> None:
+        request = self.request
+        if (request and request.id) != self._reply_is_for:
+            self._reply_is_for = request.id if request else None
+            self.mode = "reply"
+            # Unlike setting the text, this also forgets the other request's undo history.
+            self.reply.reset(Document(self._typed.get(request.id, request.unsent) if request else ""))
+
+    def _keep_reply(self, reply: Buffer) -> None:
+        if self._reply_is_for:
+            self._typed[self._reply_is_for] = reply.text
+            self._link.keep(self._reply_is_for, reply.text)

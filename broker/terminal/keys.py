@@ -1,0 +1,173 @@
+"""Every key, in one table for each part of the inbox. The help and the docs are made from these."""
+
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from prompt_toolkit.filters import Condition
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from rich.table import Table
+
+from broker.terminal.bursts import NEW_LINE_KEY, Enter
+from broker.terminal.session import Session
+
+if TYPE_CHECKING:
+    from broker.terminal.screen import Screen
+
+_Inbox = TypeVar("_Inbox", bound=Session, contravariant=True)
+
+
+@dataclass(frozen=True)
+class Key(Generic[_Inbox]):
+    name: str
+    does: str
+    # By prompt_toolkit's name for the key. A handler may return work to go on with in the background.
+    handlers: dict[str, Callable[[_Inbox, KeyPressEvent], Coroutine[Any, Any, None] | None]]
+    when: Callable[[_Inbox], bool] = lambda _: True
+
+
+def _can_answer(inbox: Session) -> bool:
+    return inbox.desk.request is not None and inbox.desk.request.decision is None
+
+
+def _reply_is_empty(inbox: Session) -> bool:
+    return not inbox.desk.reply.text
+
+
+def _step(inbox: Session, step: int) -> None:
+    inbox.desk.select(inbox.desk.queue.place + step)
+
+
+def _arrow(inbox: Session, step: int) -> None:
+    reply = inbox.desk.reply
+    if "\n" not in reply.text:
+        _step(inbox, step)
+    elif step < 0:
+        reply.cursor_up()
+    else:
+        reply.cursor_down()
+
+
+def _enter(inbox: Session, event: KeyPressEvent) -> Coroutine[Any, Any, None] | None:
+    # Any Enter that did not come through the burst filter counts for nothing.
+    return inbox.desk.press_enter(next((kind for kind in Enter if kind == event.data), Enter.REPEATED))
+
+
+DESK_KEYS: list[Key[Session]] = [
+    Key(
+        "Enter",
+        "Approve, where the reply is empty. Otherwise send it; a number picks that option",
+        {"enter": _enter},
+    ),
+    Key("Ctrl-R", "Reject, with a reason", {"c-r": lambda s, _: s.desk.toggle("reject")}, _can_answer),
+    Key("Ctrl-T", "Approve, with a note", {"c-t": lambda s, _: s.desk.toggle("note")}, _can_answer),
+    Key(
+        "Esc",
+        "Back out of rejecting, a note or dismissing",
+        {"escape": lambda s, _: s.desk.toggle(s.desk.mode)},
+        lambda s: s.desk.mode != "reply",
+    ),
+    Key(
+        "Alt-Enter, Ctrl-O",
+        "Start a new line in the reply",
+        {NEW_LINE_KEY: lambda s, _: s.desk.reply.insert_text("\n")},
+    ),
+    Key("Ctrl-G", "Write the reply in $EDITOR", {"c-g": lambda s, _: s.edit_reply()}, _can_answer),
+    Key(
+        "↑ ↓",
+        "Previous or next request; in a reply of several lines, move the cursor",
+        {"up": lambda s, _: _arrow(s, -1), "down": lambda s, _: _arrow(s, 1)},
+    ),
+    Key(
+        "Ctrl-P, Ctrl-N",
+        "Previous or next request. Each keeps what you typed for it",
+        {"c-p": lambda s, _: _step(s, -1), "c-n": lambda s, _: _step(s, 1)},
+    ),
+    Key(
+        "Ctrl-X",
+        "Dismiss every request that no agent waits for",
+        {"c-x": lambda s, _: s.desk.toggle("dismiss")},
+    ),
+    Key("?", "These keys, where the reply is empty", {"?": lambda s, _: s.show_keys()}, _reply_is_empty),
+]
+
+COMMON_KEYS: list[Key[Session]] = [
+    Key("Ctrl-V", "Show the text verbatim, or formatted again", {"c-v": lambda s, _: s.toggle_as_written()}),
+    Key("F1", "These keys", {"f1": lambda s, _: s.show_keys()}),
+    Key(
+        "Ctrl-C, Ctrl-D",
+        "Leave. Nothing is decided, and agents go on waiting",
+        {"c-c": lambda s, _: s.leave(), "c-d": lambda s, _: s.leave()},
+    ),
+]
+
+SCREEN_KEYS: list[Key["Screen"]] = [
+    Key(
+        "PgUp, PgDn",
+        "Scroll a page. Shift-↑ and Shift-↓ scroll a line, and the mouse wheel works too",
+        {
+            "pageup": lambda s, _: s.scrolling.turn_page(-1),
+            "pagedown": lambda s, _: s.scrolling.turn_page(1),
+            "s-up": lambda s, _: s.scrolling.scroll(-1),
+            "s-down": lambda s, _: s.scrolling.scroll(1),
+        },
+    ),
+    Key(
+        "Tab, Shift-Tab",
+        "Next or previous view: Inbox, Activity, History",
+        {"tab": lambda s, _: s.switch_view(1), "s-tab": lambda s, _: s.switch_view(-1)},
+    ),
+]
+
+BROWSING_KEYS: list[Key["Screen"]] = [
+    Key(
+        "↑ ↓",
+        "Previous or next entry",
+        {"up": lambda s, _: s.view.step(-1), "down": lambda s, _: s.view.step(1)},
+    ),
+    Key(
+        "k, j",
+        "The same, unless you are typing a search",
+        {"k": lambda s, _: s.view.step(-1), "j": lambda s, _: s.view.step(1)},
+        lambda s: not s.is_searching,
+    ),
+    Key("/", "Search the history", {"/": lambda s, _: s.start_search()}, lambda s: not s.is_searching),
+    Key("Enter", "Finish typing the search", {"enter": lambda s, _: s.finish_search()}),
+    Key("Esc", "Clear the search, or go back to the inbox", {"escape": lambda s, _: s.back_out()}),
+    Key("?", "These keys", {"?": lambda s, _: s.show_keys()}, lambda s: not s.is_searching),
+]
+
+HELP_KEYS: list[Key["Screen"]] = [
+    Key("Esc", "Close the keys", dict.fromkeys(("escape", "enter", "?", "q"), lambda s, _: s.show_keys())),
+    Key(
+        "↑ ↓",
+        "Scroll",
+        {"up": lambda s, _: s.scrolling.scroll(-1), "down": lambda s, _: s.scrolling.scroll(1)},
+    ),
+]
+
+
+def bind(
+    bindings: KeyBindings,
+    inbox: _Inbox,
+    keys: Sequence[Key[_Inbox]],
+    where: Callable[[], bool] = lambda: True,
+) -> None:
+    def add(key: Key[_Inbox], name: str) -> None:
+        @bindings.add(name, filter=Condition(lambda: where() and key.when(inbox)), eager=True)
+        def handle(event: KeyPressEvent) -> None:
+            if work := key.handlers[name](inbox, event):
+                event.app.create_background_task(work)
+
+    for key in keys:
+        for name in key.handlers:
+            add(key, name)
+
+
+def key_table(keys: Sequence[Key[Any]]) -> Table:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold cyan", no_wrap=True)
+    table.add_column()
+    for key in keys:
+        table.add_row(key.name, key.does)
+    return table

@@ -1,0 +1,80 @@
+"""The screen's tie to the broker: its news in, half-typed replies out, across restarts."""
+
+import contextlib
+import os
+from collections.abc import Awaitable, Callable
+
+import anyio
+import anyio.to_thread
+
+from broker import protocol
+from broker.client import BrokerUnavailable, Channel
+from broker.errors import BrokerError
+from mcp_shim.home import Home
+from mcp_shim.launch import LaunchError, launch
+
+_RETRY_SECONDS = 0.5
+
+
+class BrokerLink:
+    def __init__(self, home: Home, on_change: Callable[[], None], *, restarts_broker: bool) -> None:
+        self.channel = Channel(home)
+        self.trouble = ""  # while the broker is out of reach, why
+        self.unsaved: dict[str, str] = {}  # typed text, by request id, that is not yet on disk
+        self._home = home
+        self._on_change = on_change
+        self._restarts_broker = restarts_broker
+        self._typed = anyio.Event()
+        self._saving = anyio.Lock()
+
+    async def watch(self, apply: Callable[[protocol.Update, bool], Awaitable[None]]) -> None:
+        """Hand each update to `apply`, with whether it is the whole queue."""
+        while True:
+            try:
+                async with self.channel.follow(protocol.Watch()) as updates:
+                    await apply(protocol.Update(**await updates.receive()), True)
+                    self._set_trouble("")
+                    self._typed.set()
+                    while True:
+                        await apply(protocol.Update(**await updates.receive()), False)
+            except BrokerUnavailable:
+                await self._recover()
+            except BrokerError as error:
+                self._set_trouble(str(error))
+            await anyio.sleep(_RETRY_SECONDS)
+
+    def keep(self, request_id: str, text: str) -> None:
+        self.unsaved[request_id] = text
+        self._typed.set()
+
+    async def save_as_typed(self, on_failure: Callable[[str], None]) -> None:
+        while True:
+            await self._typed.wait()
+            self._typed = anyio.Event()
+            try:
+                with contextlib.suppress(BrokerUnavailable):  # tried again once it is back
+                    await self.save()
+            except BrokerError as error:
+                on_failure(f"Your text is not saved: {error}")
+
+    async def save(self) -> None:
+        async with self._saving:
+            for request_id, text in list(self.unsaved.items()):
+                await self.channel.ask(protocol.SaveUnsent(request_id=request_id, text=text))
+                if self.unsaved.get(request_id) == text:
+                    del self.unsaved[request_id]
+
+    async def _recover(self) -> None:
+        if not self._restarts_broker or await anyio.Path(self._home.stop_marker).exists():
+            self._set_trouble("The broker is stopped. Leave, and run `feedback-broker` to start it again.")
+            return
+        self._set_trouble(self.trouble or "The broker has gone; starting it again. Nothing is lost.")
+        try:
+            await anyio.to_thread.run_sync(launch, self._home, os.environ, abandon_on_cancel=True)
+        except LaunchError as error:
+            self._set_trouble(str(error))
+            await anyio.sleep(10 * _RETRY_SECONDS)
+
+    def _set_trouble(self, trouble: str) -> None:
+        self.trouble = trouble
+        self._on_change()

@@ -1,0 +1,78 @@
+"""The inbox line by line, for screen readers and for the terminal's own scrollback."""
+
+from collections.abc import Hashable
+
+from prompt_toolkit.application import Application
+from prompt_toolkit.key_binding import KeyBindings
+from prompt_toolkit.layout import FormattedTextControl, HSplit, Layout, Window
+from rich.console import Group, RenderableType
+from rich.rule import Rule
+from rich.text import Text
+
+from broker.settings import Settings
+from broker.terminal import documents, keys
+from broker.terminal.cleaning import one_line
+from broker.terminal.rendering import print_renderable
+from broker.terminal.session import Session
+from mcp_shim.home import Home
+
+
+class PlainInbox(Session):
+    def __init__(self, home: Home, settings: Settings) -> None:
+        super().__init__(home, settings, via="plain inbox", restarts_broker=True)
+        self._as_written = False
+        self._to_print: list[RenderableType] = []
+        self._printed_subject: Hashable = "nothing yet"
+        self._printed_message = ""
+        bindings = KeyBindings()
+        keys.bind(bindings, self, [*keys.DESK_KEYS, *keys.COMMON_KEYS])
+        hint = Window(FormattedTextControl(self.enter_hint), height=1)
+        self.build_app(Layout(HSplit([self.reply_window, hint])), bindings, full_screen=False)
+        self.app.before_render += self._print_news
+
+    def request_is_drawn(self) -> bool:
+        return self._printed_subject == self.desk.subject
+
+    def show_keys(self) -> None:
+        self._to_print.append(keys.key_table([*keys.DESK_KEYS, *keys.COMMON_KEYS]))
+
+    def toggle_as_written(self) -> None:
+        self._as_written = not self._as_written
+        self._printed_subject = "nothing yet"
+
+    def announce_arrival(self) -> None:
+        super().announce_arrival()
+        if self.desk.subject == self._printed_subject:
+            # Only a count: the last request printed must stay the one that Enter answers.
+            self._to_print.append(
+                Text(
+                    f"({self.desk.pending_count:,} waiting now. You are still answering the one above.)",
+                    "dim",
+                )
+            )
+
+    def _print_news(self, app: Application[None]) -> None:
+        message = self.link.trouble or self.desk.notice
+        if message and message != self._printed_message:
+            self._to_print.append(Text(one_line(message), "cyan"))
+        self._printed_message = message
+        if self.is_loaded and self.desk.subject != self._printed_subject:
+            self._to_print.append(self._selected())
+            self._printed_subject = self.desk.subject
+        if self._to_print:
+            app.renderer.erase()
+            print_renderable(Group(*self._to_print))
+            self._to_print.clear()
+
+    def _selected(self) -> RenderableType:
+        request, queue = self.desk.request, self.desk.queue
+        if request is None:
+            return Text(
+                "Nothing is waiting. The next request appears here. ? lists the keys, and Ctrl-C leaves."
+            )
+        if request.decision:
+            return documents.outcome(request.decision)
+        place = f"{queue.place + 1:,} of {len(queue):,}"
+        return Group(
+            Rule(style="dim"), documents.whole_request(request, place, as_written=self._as_written), Text()
+        )

@@ -1,0 +1,64 @@
+"""Tables: the shared look, and the themes with their size bars."""
+
+from rich import box
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.table import Table
+from rich.text import Text
+
+from broker.terminal.cleaning import one_line
+from broker.triage.records import Theme, ThemeList
+
+# Narrower than this, keywords beside the labels would leave two or three themes in sight.
+_WIDTH_FOR_KEYWORDS = 100
+
+
+def slim_table() -> Table:
+    return Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+
+
+class ThemeTable:
+    def __init__(self, title: str, listed: ThemeList) -> None:
+        self._title = title
+        self._listed = listed
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        themes, unsorted = self._listed.themes, self._listed.unsorted
+        share = unsorted / max(1, self._listed.item_count)
+        yield Text.assemble((self._title, "bold"), f" · {unsorted:,} unsorted ({share:.0%})")
+        if not themes:
+            yield Text("\nNo items are alike enough to form a theme yet. Import more feedback.")
+            return
+        is_wide = options.max_width >= _WIDTH_FOR_KEYWORDS
+        bar_width = min(20, max(4, options.max_width // 8))
+        largest = max(theme.size for theme in themes)
+        table = slim_table()
+        table.expand = True
+        table.add_column("Theme", no_wrap=True)
+        table.add_column("What customers say", ratio=1, overflow="fold")
+        table.add_column("Items", justify="right", no_wrap=True)
+        table.add_column(width=bar_width, no_wrap=True)
+        for theme in themes:
+            is_praise = theme.kind == "strength"
+            label = Text.assemble(("Strength: " * is_praise, "green"), one_line(theme.label))
+            if is_wide:
+                label.append("\n" + _details(theme), "dim")
+            bar = Text(_bar(theme.size / largest, bar_width), "green" if is_praise else "red")
+            table.add_row(Text(theme.theme_id, "cyan"), label, f"{theme.size:,}", bar)
+        yield table
+        if not is_wide:
+            yield Text("\nKeywords, and a typical item", "bold")
+            details = Table.grid(padding=(0, 1))
+            details.add_column(style="cyan", no_wrap=True)
+            details.add_column(overflow="fold")
+            for theme in themes:
+                details.add_row(theme.theme_id, Text(_details(theme)))
+            yield details
+
+
+def _details(theme: Theme) -> str:
+    return one_line(f"{', '.join(theme.keywords)} [{theme.representative_item_id}]")
+
+
+def _bar(share: float, width: int) -> str:
+    whole, eighths = divmod(max(1, round(share * width * 8)), 8)
+    return "█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()
