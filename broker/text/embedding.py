@@ -19,7 +19,7 @@ from broker.text.model_files import (
     wordllama_files,
 )
 from broker.text.vectors import Matrix, unit
-from broker.text.words import fold
+from broker.text.words import fold, words
 
 # MiniLM's share of a cosine between joined vectors. Together the two group better than either alone.
 MINILM_SHARE = 0.65
@@ -27,11 +27,16 @@ MINILM_SHARE = 0.65
 MINILM_MAX_TOKENS = 128
 # Larger batches are no faster on a CPU, and take more memory.
 MINILM_BATCH = 32
+# Real words fall into tokens of at least this many letters on average; random letters into ones and twos.
+MIN_TOKEN_LETTERS = 3
 
 
 class Embedder(Protocol):
     def embed(self, texts: Sequence[str]) -> Matrix:
         """One row of length one for each text, whatever other texts come with it."""
+
+    def recognises(self, text: str) -> bool:
+        """Whether the text has a real word. A vector of keyboard mashing is still near something."""
 
 
 class WordLlama:
@@ -44,6 +49,12 @@ class WordLlama:
     def embed(self, texts: Sequence[str]) -> Matrix:
         encodings = self._tokenizer.encode_batch(_plain(texts), add_special_tokens=False, padding=None)
         return unit(np.stack([self._table[encoding.ids].sum(axis=0) for encoding in encodings]))
+
+    def recognises(self, text: str) -> bool:
+        return any(
+            len(word) >= MIN_TOKEN_LETTERS * len(self._tokenizer.encode(word, add_special_tokens=False))
+            for word in words(text)
+        )
 
 
 class MiniLM:
@@ -84,10 +95,14 @@ class MiniLM:
 
 class Joined:
     def __init__(self, minilm: MiniLM, wordllama: Embedder) -> None:
+        self._wordllama = wordllama
         self._parts = ((minilm, MINILM_SHARE), (wordllama, 1 - MINILM_SHARE))
 
     def embed(self, texts: Sequence[str]) -> Matrix:
         return np.hstack([part.embed(texts) * np.float32(share**0.5) for part, share in self._parts])
+
+    def recognises(self, text: str) -> bool:
+        return self._wordllama.recognises(text)
 
 
 _loaded: dict[EmbedderName, Embedder] = {}

@@ -25,7 +25,7 @@ _FORMULA = cue_pattern(
     """
 )
 _GREETING = cue_pattern(r"^(?:hi|hello|hey|dear|thanks|thank you|cheers|regards),? \w+\W*$")
-_FAULT = cue_pattern(r"(?:not|n't|nt|stopped|never|no longer) (?:\w+ )?work\w*|\w+n'?t (?:use|get in)")
+_FAULT = cue_pattern(r"(?:not|\w+n'?t|stopped|never|no longer) (?:\w+ )?work\w*|\w+n'?t (?:use|get in)")
 # A question this long asks something, though it be all small words: "what can you help me with".
 _QUESTION = cue_pattern(r"^(?:what|what's|how|who|where|when|which|do you|are you)")
 _QUESTION_WORDS = 4

@@ -1,7 +1,6 @@
 """Where the models' files are, and fetching the one model that does not come in a package."""
 
 import importlib.util
-import io
 import logging
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,12 +50,19 @@ def download_minilm_files(progress: Progress) -> ModelFiles:
 
     class Bar(tqdm):
         def __init__(self, *arguments: Any, **options: Any) -> None:
-            super().__init__(*arguments, **options | {"file": io.StringIO(), "disable": True})  # type: ignore[no-untyped-call]
+            super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
             progress.begin("Downloading the model", options.get("total"), "bytes")
             progress.advance(options.get("initial", 0))
 
         def update(self, n: float | None = 1) -> None:
             progress.advance(int(n or 0))
+
+        # With these two, a chunked (Xet) download keeps to one bar and does not count its bytes twice.
+        def update_transfer(self, n: float) -> None:
+            pass
+
+        def set_transfer_postfix_str(self, text: str, refresh: bool) -> None:
+            pass
 
     # Its notes on retries and tokens would tear the progress bar; a failure is told by the caller.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)

@@ -13,8 +13,8 @@ from broker.text.vectors import Indices, Matrix, unpack
 
 # Meaning finds paraphrases and BM25 exact terms; this share does well on both kinds of query.
 MEANING_SHARE = 0.8
-# An item with none of the query's words must be this alike. Keyboard mashing stays below it.
-MIN_LIKENESS = 0.4
+# An item with none of the query's words must be this alike. Queries on other subjects stay below it.
+MIN_LIKENESS = 0.35
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,10 @@ def fused_scores(
     db: sqlite3.Connection, theming: Theming, query: str, keyword_shares: Mapping[int, float]
 ) -> dict[int, float]:
     """Scores from 0 to 1 by item number. `keyword_shares` is BM25, as a share of the best match's."""
-    wanted = load_embedder(theming.embedder).embed([query])[0]
+    embedder = load_embedder(theming.embedder)
+    if not keyword_shares and not embedder.recognises(query):
+        return {}
+    wanted = embedder.embed([query])[0]
     index = _current_index(db, theming.stamp)
     scores = {item: (1 - MEANING_SHARE) * share for item, share in keyword_shares.items()}
     if len(index.items):

@@ -14,9 +14,10 @@ PRAISE = cue_pattern(
     awe?some|amazing|excellent|fantastic|wonderful|brilliant|perfect(?:ly)?|superb
     nice|cool|beautiful\w*|impress\w+|outstanding|incredible|favou?rite|happy|pleased|delight\w*|lovely
     easy|easier|easily|intuitive|smooth\w*|seamless\w*|flawless\w*|reliable|handy|helpful|useful|convenient
-    life ?saver|game[- ]?changer|a joy|a breeze|kudos|recommend(?:ed)?|works (?:really |so |very )?well
+    life ?saver|game[- ]?changer|a joy|a breeze|kudos|recommend(?:ed)?|works? (?:really |so |very )?well
     sav(?:es|ed|ing) (?:me|us|my \w+|our \w+)|(?:so|very|super|really|blazing) (?:fast|quick|simple|clean)
     painless|effortless\w*|friendly|slick|snappy|terrific|indispensable|invaluable|superior|rocks|gem
+    spot on|thanks to|praised?|^like (?:that|how)
     """
 )
 COMPLAINT = cue_pattern(

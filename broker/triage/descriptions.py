@@ -11,8 +11,9 @@ from broker.triage.labels import choose_label
 from broker.triage.placement import Placed
 from broker.triage.records import ThemeKind
 
-# Neutral passages are mostly questions and plain reports, so praise must be this share to make a strength.
-MIN_PRAISE_SHARE = 0.4
+# A neutral passage counts this much of a complaint, so that a kind word or two does not turn a theme of
+# questions into a strength. It is small since most praise is plain too: "It cut our debts in half".
+NEUTRAL_WEIGHT = 0.125
 # Word counts settle well before this many passages.
 MAX_COUNTED = 20_000
 
@@ -37,7 +38,7 @@ def _describe(
 ) -> StoredTheme:
     members.sort(key=lambda one: (-one.centrality, one.passage.text, one.passage.item_id))
     tones = Counter(one.passage.tone for one in members)
-    praised = tones["praise"] > tones["complaint"] and tones["praise"] >= MIN_PRAISE_SHARE * len(members)
+    praised = tones["praise"] > tones["complaint"] + NEUTRAL_WEIGHT * tones["neutral"]
     kind: ThemeKind = "strength" if praised else "problem"
     on_side = [one for one in members if (one.passage.tone == "praise") == praised]
     texts = [one.passage.text for one in members[:: 1 + len(members) // MAX_COUNTED]]

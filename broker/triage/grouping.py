@@ -11,12 +11,15 @@ from broker.text.vectors import Indices, Matrix, unit
 # A point's links in the graph. Small sets take the square root of their size, or all would be linked.
 NEIGHBOURS = 20
 # From a handful of broad groups to some hundreds of narrow ones. The silhouette picks among them.
-RESOLUTIONS = (1.0, 1.5, 2.2, 3.3, 5.0, 7.0, 10.0, 15.0, 22.0)
+RESOLUTIONS = (0.5, 1.0, 1.5, 2.2, 3.3, 5.0, 7.0, 10.0, 15.0, 22.0)
 # Groups whose centres are this alike say the same thing.
 SAME_THEME = 0.75
 # The silhouette creeps up as groups fall into fragments, so it is docked this much for each doubling
 # of their number. Without it, 1,250 app reviews make some 150 themes.
 FRAGMENT_PENALTY = 0.028
+# It flatters pairs and threes most, so it is also docked this much times the groups per point.
+# That matters only in files of some dozens of items.
+SMALL_GROUP_PENALTY = 0.5
 # Reviews have no clear best partition, and the one picked is broad. A group of this size whose points
 # fit it this loosely on average is split again; single topics measure about 0.45 to 0.7.
 MIN_SPLIT_SIZE = 40
@@ -77,7 +80,7 @@ def _communities(graph: sparse.csr_array, resolution: float) -> Indices:
         graph.data,
         size,
         resolution=resolution,
-        iterations=2,
+        iterations=3,
         seed=1,
     )
     return np.array([found[point] for point in range(size)], np.intp)
@@ -116,7 +119,9 @@ def _merge_alike(points: Matrix, groups: Indices, same: float = SAME_THEME) -> I
 
 
 def _quality(points: Matrix, groups: Indices) -> float:
-    return _silhouette(points, groups) - FRAGMENT_PENALTY * math.log2(groups.max() + 1)
+    count = int(groups.max()) + 1
+    penalty = FRAGMENT_PENALTY * math.log2(count) + SMALL_GROUP_PENALTY * count / len(points)
+    return _silhouette(points, groups) - penalty
 
 
 def _silhouette(points: Matrix, groups: Indices) -> float:

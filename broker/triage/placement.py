@@ -9,18 +9,16 @@ import numpy as np
 
 from broker.product.passages import Membership, Passage
 from broker.text.commonplace import Commonplace
-from broker.text.filler import has_subject, is_empty_praise
 from broker.text.vectors import Indices, Matrix, unit, unpack
-from broker.triage.grouping import fit_to_others, group_sums
-from broker.triage.sorting import UNSORTED, sort_points
+from broker.triage.grouping import group_sums
+from broker.triage.sorting import UNSORTED
+from broker.triage.vetting import SET_ASIDE, sort_and_vet
 
 # The mean of all vectors is what the texts share, and is taken off. In a small store that mean is a topic
 # and not a backdrop, so less of it is taken: half at this many wordings.
-HALF_CENTRED_AT = 50
+HALF_CENTRED_AT = 200
 # How much of the rest of its item a passage's point takes in, so that "It happens daily" keeps its subject.
 CONTEXT_WEIGHT = 0.4
-# A group whose points fit it less than this on average must also share a word, or it is odds and ends.
-TIGHT_FIT = 0.45
 # An item's main theme is that of its most telling passage, and a complaint tells more than praise.
 _TELLING = {"complaint": 0.15, "neutral": 0.0, "praise": -0.3}
 
@@ -52,7 +50,7 @@ def place_passages(
         if passage.digest is None or (passage.theme is None and passage.item_id in themed_items):
             placed.append(Placed(passage, 0.0))
         else:
-            key = passage.digest + b"".join(contexts[passage.item_id]) + str(passage.theme).encode()
+            key = b"".join([passage.digest, *contexts[passage.item_id], b"%r" % passage.theme])
             alike[hashlib.blake2b(key, digest_size=16).digest()].append(passage)
     if not alike:
         return placed
@@ -64,17 +62,16 @@ def place_passages(
     slots: dict[int | None, int] = {number: slot for slot, number in enumerate(numbers)}
     number_of = dict(enumerate(numbers))
     themes = np.array([slots.get(pile[0].theme, UNSORTED) for pile in piles], np.intp)
-    empty_praise: set[int] = set()
-    if sort and (themes == UNSORTED).any():
-        themes = sort_points(points, [{passage.item_id for passage in pile} for pile in piles], themes)
-        worthy, empty_praise = _vet_new_groups(piles, points, themes, len(numbers), commonplace)
-        number_of |= {slot: number for number, slot in enumerate(worthy, last_theme + 1)}
+    if sort and UNSORTED in themes:
+        themes = sort_and_vet(piles, points, themes, commonplace)
+        new_slots = _largest_first(piles, themes, len(numbers))
+        number_of |= {slot: number for number, slot in enumerate(new_slots, last_theme + 1)}
 
-    centres = unit(group_sums(points, themes, int(themes.max()) + 1))
+    centres = unit(group_sums(points, themes, max(0, int(themes.max()) + 1)))
     for pile, point, slot in zip(piles, points, themes.tolist(), strict=True):
-        if slot in empty_praise:  # its praise is set aside, as filler is; the rest is unsorted
-            placed += [Placed(replace(p, digest=None) if p.tone == "praise" else p, 0.0) for p in pile]
-        elif slot not in number_of:
+        if slot == SET_ASIDE:
+            placed += [Placed(replace(passage, digest=None), 0.0) for passage in pile]
+        elif slot == UNSORTED:
             placed += [Placed(passage, 0.0) for passage in pile]
         else:
             centrality = round(float(point @ centres[slot]), 3)
@@ -124,16 +121,9 @@ def _points(
     return unit(points)
 
 
-def _vet_new_groups(
-    piles: Sequence[list[Passage]], points: Matrix, themes: Indices, first_new: int, commonplace: Commonplace
-) -> tuple[list[int], set[int]]:
-    """The new groups that deserve to be themes, the largest first, and those that are empty praise."""
-    sizes, empty_praise = {}, set()
-    for slot in range(first_new, themes.max() + 1):
-        members = np.flatnonzero(themes == slot)
-        group = [passage for member in members.tolist() for passage in piles[member]]
-        if is_empty_praise(group, commonplace):
-            empty_praise.add(slot)
-        elif len(members) == 1 or fit_to_others(points[members]).mean() >= TIGHT_FIT or has_subject(group):
-            sizes[slot] = len({passage.item_id for passage in group})
-    return sorted(sizes, key=lambda slot: -sizes[slot]), empty_praise
+def _largest_first(piles: Sequence[list[Passage]], themes: Indices, first_new: int) -> list[int]:
+    items: dict[int, set[str]] = defaultdict(set)
+    for pile, slot in zip(piles, themes.tolist(), strict=True):
+        if slot >= first_new:
+            items[slot].update(passage.item_id for passage in pile)
+    return sorted(items, key=lambda slot: -len(items[slot]))

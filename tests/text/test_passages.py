@@ -1,0 +1,89 @@
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from broker.product.passages import Passage
+from broker.text.commonplace import Commonplace, find_commonplace
+from broker.text.filler import is_empty_praise
+from broker.text.passages import split_passages
+from broker.text.sentences import MAX_PASSAGE_CHARACTERS
+from broker.text.tone import tone_of
+
+MUSIC = Commonplace({"music": 100})
+
+
+def kept(text):
+    return [text[p.start : p.end] for p in split_passages(text, MUSIC) if not p.filler]
+
+
+@pytest.mark.parametrize(
+    ("text", "passages"),
+    [
+        ("Love the app but the search bar is gone!", ["the search bar is gone!"]),
+        ("Dear Acme,\n\nExport fails.\n\nBest regards", ["Export fails."]),
+        ("Export fails. Also, the calendar is slow.", ["Export fails.", "Also, the calendar is slow."]),
+        ("Export fails. It began on Monday.", ["Export fails. It began on Monday."]),
+        ("- export fails\n- calendar is slow", ["export fails", "calendar is slow"]),
+        ("Exports fail in v2.1, e.g. the\nmonthly one", ["Exports fail in v2.1, e.g. the\nmonthly one"]),
+        ("How do I pay?", ["How do I pay?"]),
+        ("It doesn't work", ["It doesn't work"]),
+        ("Love the dark mode", ["Love the dark mode"]),
+        ("The music stops", ["The music stops"]),
+    ],
+)
+def test_a_text_falls_into_its_points(text, passages):
+    assert kept(text) == passages
+
+
+@pytest.mark.parametrize(
+    "text", ["I looove this app sooo much!!", "Best music app ever", "Please fix ASAP. Thanks!", "👍", "5/5"]
+)
+def test_empty_praise_and_filler_are_set_aside(text):
+    assert kept(text) == []
+
+
+@given(
+    st.lists(
+        st.sampled_from(["sync ", "love it", " but ", ". ", "\n", "- ", "x" * 130, "。", "1. "]) | st.text()
+    )
+)
+def test_passages_are_short_ordered_stretches_of_the_text(parts):
+    text = "".join(parts)
+    passages = split_passages(text, Commonplace())
+
+    assert all(0 <= p.start < p.end <= min(len(text), p.start + MAX_PASSAGE_CHARACTERS) for p in passages)
+    assert all(one.end <= following.start for one, following in pairwise(passages))
+
+
+@pytest.mark.parametrize(
+    ("text", "tone"),
+    [
+        ("The editor is great", "praise"),
+        ("The editor is not great", "complaint"),
+        ("I would love a dark mode", "complaint"),
+        ("I can't open the editor", "complaint"),
+        ("The editor no longer crashes", "praise"),
+        ("Which is the best plan?", "neutral"),
+        ("Good morning", "neutral"),
+    ],
+)
+def test_tone_heeds_negation_and_wishes(text, tone):
+    assert tone_of(text) == tone
+
+
+def test_the_products_name_is_found_and_not_embedded():
+    commonplace = find_commonplace(f"I use Acme for task{number}" for number in range(200))
+
+    assert commonplace.without_name("acme is slow") == "app is slow"
+    assert find_commonplace(["I use Acme daily"] * 200).product_name is None
+
+
+def test_a_group_of_praise_needs_a_subject_of_its_own():
+    def group(*texts):
+        return [Passage("a", 0, text, "praise", b"") for text in texts]
+
+    assert is_empty_praise(group("Great music, dude", "Music heaven", "Top music stuff"), MUSIC)
+    assert not is_empty_praise(group("Great playlists", "Playlist heaven", "Top music"), MUSIC)
+    assert not is_empty_praise(group(*["Great music"] * 60), MUSIC)

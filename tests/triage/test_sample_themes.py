@@ -1,0 +1,25 @@
+"""The sample product, whose planted stories are known."""
+
+import json
+from pathlib import Path
+
+from broker.product.items import Item
+from broker.triage.items import item_view
+from broker.triage.themes import get_theme, list_themes
+
+SAMPLE = Path(__file__).parents[2] / "data" / "feedback.jsonl"
+
+
+def test_the_samples_stories_come_out_with_readable_labels_and_true_quotes(db, store):
+    rows = [json.loads(line) for line in SAMPLE.read_text("utf-8").splitlines()]
+    store([Item(row["id"], row["text"], source=row["source"]) for row in rows])
+
+    listed = list_themes(db)
+    kinds = {theme.keywords[0]: theme.kind for theme in reversed(listed.themes)}
+    assert (kinds["receipt"], kinds["export"], kinds["reminders"]) == ("problem", "problem", "strength")
+    assert listed.unsorted < len(rows) / 4
+    for theme in listed.themes:
+        assert 3 <= len(theme.label.split()) <= 18
+        quotes = get_theme(db, theme.theme_id, limit=0, offset=0).quotes
+        assert quotes
+        assert all(quote.quote in item_view(db, quote.feedback_id).text for quote in quotes)

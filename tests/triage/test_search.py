@@ -1,0 +1,104 @@
+import datetime
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from broker.errors import BrokerError
+from broker.product.database import PRODUCT
+from broker.product.items import Item
+from broker.triage.search import search_items
+
+
+def found(db, query, limit=50, offset=0, **filters):
+    return [hit.id for hit in search_items(db, query, limit=limit, offset=offset, **filters).results]
+
+
+def test_the_best_match_comes_first(filled):
+    results = search_items(filled, "export times out", limit=50, offset=0).results
+
+    assert results[0].id == "export-4"
+    assert [hit.score for hit in results] == sorted((hit.score for hit in results), reverse=True)
+
+
+def test_meaning_finds_an_item_that_has_none_of_the_words(filled, store):
+    store([Item("cost", "The pricing is too expensive.")])
+
+    assert found(filled, "costly") == ["cost"]
+
+
+@pytest.mark.parametrize("query", ['"dark', "dark-mode", "dark AND NOT", "-dark*", "text:dark", "NEAR(dark)"])
+def test_quotes_hyphens_and_operators_are_only_text(filled, query):
+    assert found(filled, query)[0].startswith("dark")
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    query=st.text(st.characters() | st.sampled_from("\"'*-:^(){}\0\ud800ロ "), min_size=1).filter(str.strip)
+)
+def test_any_query_is_answered(filled, query):
+    assert len(found(filled, query)) <= 20
+
+
+@pytest.mark.parametrize(
+    ("query", "item_id"), [("ログイン", "stray-2"), ("로그인", "stray-3"), ("导出", "zh")]
+)
+def test_words_of_unspaced_scripts_are_found(filled, store, query, item_id):
+    store([Item("zh", "报表无法导出到电脑")])
+
+    assert found(filled, query) == [item_id]
+
+
+@pytest.mark.parametrize("query", ["xqzvw blorf", "asdfghjkl", "???", "volcano giraffe", "冷蔵庫"])
+def test_nonsense_and_other_subjects_find_nothing(filled, query):
+    assert found(filled, query) == []
+
+
+def test_filters_narrow_the_results_and_the_total(filled):
+    assert set(found(filled, "password", source="Ticket")) == {"password-0", "password-3"}
+    assert found(filled, "password", customer_segment="enterprise") == ["password-1"]
+    days = {"since": datetime.date(2026, 3, 2), "until": datetime.date(2026, 3, 3)}
+    page = search_items(filled, "password", limit=1, offset=0, **days)
+    assert (len(page.results), page.total) == (1, 2)
+    assert found(filled, "password", limit=2, offset=2) == found(filled, "password")[2:4]
+
+
+@pytest.mark.parametrize(
+    ("query", "filters", "message"),
+    [
+        ("  ", {}, "blank"),
+        ("csv", {"source": "fax"}, "choose from 'ticket', 'review', 'survey'"),
+        ("csv", {"customer_segment": "vip"}, "choose from 'smb', 'enterprise'"),
+        ("csv", {"since": datetime.date(2026, 2, 1), "until": datetime.date(2026, 1, 1)}, "is after"),
+    ],
+)
+def test_a_bad_search_names_its_remedy(filled, query, filters, message):
+    with pytest.raises(BrokerError, match=message):
+        found(filled, query, **filters)
+
+
+def test_search_follows_changes_and_removals(filled, store):
+    assert found(filled, "parrot") == ["stray-0"]
+
+    store([Item("stray-0", "The calendar is empty.")])
+    assert (found(filled, "parrot"), found(filled, "calendar")) == ([], ["stray-0"])
+
+    store([], removed=["stray-0"])
+    assert found(filled, "calendar") == []
+
+
+def test_a_store_of_nothing_but_filler_is_searched_by_keyword(db, store):
+    store([Item("a", "Great app!")])
+
+    assert found(db, "great") == ["a"]
+
+
+def test_threads_get_the_same_answer(filled, home):
+    def search(_):
+        with PRODUCT.open(home) as db:
+            return found(db, "reset my password")
+
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(search, range(8)))
+    assert answers == [found(filled, "reset my password")] * 8

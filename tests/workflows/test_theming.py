@@ -1,0 +1,273 @@
+import hashlib
+import json
+import os
+import random
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from broker.database import transaction
+from broker.errors import BrokerError
+from broker.product.database import PRODUCT
+from broker.product.items import Item, delete_items, write_items
+from broker.progress import Progress
+from broker.triage.items import item_view, item_views
+from broker.triage.themes import list_themes
+from broker.workflows.theming import apply_themes, plan_themes
+from mcp_shim.home import Home
+
+WHEN = ["today", "again", "on Mondays", "at work", "for us", "lately", "at home", "this week"]
+
+
+def topic(name, complaint):
+    return [Item(f"{name}-{number}", f"{complaint} {when}.") for number, when in enumerate(WHEN)]
+
+
+EXPORT = topic("export", "The CSV export of reports fails")
+PASSWORD = topic("password", "The password reset email is missing")
+BATTERY = topic("battery", "The phone battery drains")
+
+
+class Stages(Progress):
+    def __init__(self):
+        self.totals = {}
+
+    def begin(self, stage, total=None, unit="count"):
+        self.totals[stage] = total
+
+
+@pytest.fixture
+def db(home):
+    with PRODUCT.open(home) as db:
+        yield db
+
+
+def store(db, items, removed=(), embedder="fast", progress=None):
+    plan = plan_themes(db, items, removed, embedder=embedder, progress=progress or Progress())
+    with transaction(db):
+        write_items(db, items)
+        delete_items(db, removed)
+        return apply_themes(db, plan)
+
+
+def themes_by_item(db):
+    return {view.id: view.theme_ids for view in item_views(db)}
+
+
+def test_planning_writes_nothing(db):
+    store(db, EXPORT)
+    db.execute("PRAGMA query_only = ON")
+
+    assert plan_themes(db, PASSWORD, ["export-0"], embedder="fast", progress=Progress()).new_themes == 1
+
+
+def test_new_items_join_old_themes_or_form_new_ones_and_move_nothing(db):
+    store(db, EXPORT[:5] + PASSWORD)
+    before, labels = themes_by_item(db), {t.theme_id: t.label for t in list_themes(db).themes}
+
+    outcome = store(db, EXPORT[5:] + BATTERY)
+
+    after = themes_by_item(db)
+    assert before.items() <= after.items()
+    assert after["export-7"] == after["export-0"]
+    assert {tuple(after[item.id]) for item in BATTERY} == {("theme-03",)}
+    assert labels.items() <= {t.theme_id: t.label for t in list_themes(db).themes}.items()
+    assert (outcome.theme_count, outcome.new_themes, outcome.unsorted) == (3, 1, 0)
+
+
+def test_leftovers_of_several_imports_form_a_theme(db):
+    store(db, EXPORT + PASSWORD)
+
+    assert [store(db, [item]).unsorted for item in BATTERY[:4]] == [1, 2, 0, 0]
+    assert item_view(db, "battery-0").theme_id == "theme-03"
+
+
+def test_the_id_of_an_emptied_theme_is_not_given_again(db):
+    store(db, EXPORT)
+    store(db, PASSWORD)
+    assert store(db, [], removed=[item.id for item in PASSWORD]).theme_count == 1
+
+    store(db, BATTERY)
+    assert [theme.theme_id for theme in list_themes(db).themes] == ["theme-01", "theme-03"]
+
+
+def test_a_removed_item_leaves_nothing_behind_not_even_in_a_label(db):
+    store(db, EXPORT)
+    speaker = list_themes(db).themes[0].representative_item_id
+
+    store(db, [], removed=[speaker])
+    theme = list_themes(db).themes[0]
+    assert theme.label in item_view(db, theme.representative_item_id).text
+
+    store(db, [], removed=[item.id for item in EXPORT])
+    for table in ("passages", "vectors", "memberships", "themes", "verdicts", "item_words"):
+        assert db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] == 0
+
+
+def test_a_changed_item_keeps_its_theme_unless_it_now_says_something_else(db):
+    store(db, EXPORT + PASSWORD)
+    before = themes_by_item(db)
+
+    store(
+        db,
+        [
+            Item("export-0", EXPORT[0].text, rating=1, rating_scale=5),
+            Item("export-1", f"Hello! {EXPORT[1].text}"),
+            Item("export-2", "No password reset email came."),
+        ],
+    )
+
+    assert themes_by_item(db) == before | {"export-2": before["password-0"]}
+
+
+def test_row_order_changes_nothing(tmp_path, monkeypatch):
+    items, results = EXPORT + PASSWORD + BATTERY + topic("twin", "The phone battery drains"), []
+    for seed in range(3):
+        monkeypatch.setenv("FEEDBACK_BROKER_HOME", str(tmp_path / str(seed)))
+        with PRODUCT.open(Home()) as db:
+            store(db, random.Random(seed).sample(items, len(items)))
+            results.append((themes_by_item(db), list_themes(db)))
+
+    assert results[0] == results[1] == results[2]
+    assert results[0][1].total == 3
+
+
+def test_nothing_is_embedded_twice(db):
+    first, second = Stages(), Stages()
+    store(db, [*EXPORT, Item("copy", EXPORT[0].text.upper())], progress=first)
+    store(db, [Item("again", EXPORT[1].text), BATTERY[0]], progress=second)
+
+    assert (first.totals["Embedding"], second.totals["Embedding"]) == (len(EXPORT), 1)
+
+
+@pytest.mark.parametrize(
+    ("texts", "themes", "unsorted"),
+    [
+        ([], 0, 0),
+        (["Sync is slow"], 0, 1),
+        (["Sync is slow"] * 2, 0, 2),
+        (["Sync is slow"] * 300, 1, 0),
+        (["Sync is slow", "Please add a dark mode", "The invoice total is wrong"] * 40, 3, 0),
+        (["Great app!", "Love it", "👍"] * 10, 0, 30),
+        (["Sync is slow", "My parrot flew off", "Add a dark mode", "The invoice total is wrong"], 0, 4),
+    ],
+)
+def test_tiny_stores_and_piles_of_equal_texts(db, texts, themes, unsorted):
+    outcome = store(db, [Item(str(number), text) for number, text in enumerate(texts)])
+
+    assert (outcome.theme_count, outcome.unsorted) == (themes, unsorted)
+
+
+def test_points_beyond_the_fitted_sample_join_by_centre(db, monkeypatch):
+    monkeypatch.setattr("broker.triage.sorting.MAX_FITTED", 16)
+
+    outcome = store(db, EXPORT + PASSWORD + BATTERY)
+    assert (outcome.theme_count, outcome.unsorted) == (3, 0)
+
+
+def test_the_recorded_embedder_is_kept_under_auto_and_never_switched(db):
+    store(db, EXPORT)
+
+    assert store(db, PASSWORD, embedder="auto").embedder == "fast"
+    with pytest.raises(BrokerError, match="made with the fast embedder"):
+        store(db, BATTERY, embedder="accurate")
+    assert store(db, [], removed=["export-0"], embedder="accurate").embedder == "fast"
+
+
+class Hub(BaseHTTPRequestHandler):
+    """A model hub that serves the server's `content` as every file, or nothing where that is None."""
+
+    def do_HEAD(self):
+        content = self.server.content
+        self.send_response(404 if content is None else 200)
+        self.send_header("X-Repo-Commit", "0" * 40)
+        self.send_header("ETag", hashlib.sha256(self.path.encode()).hexdigest())
+        self.send_header("Content-Length", str(len(content or b"")))
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        self.wfile.write(self.server.content or b"")
+
+    def log_message(self, *_):
+        self.server.requests += 1
+
+
+@pytest.fixture
+def hub():
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.content, server.requests = None, 0
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def on_new_machine(hub, tmp_path):
+    """Run a script, which prints JSON, in a process that has no model and knows only the local hub."""
+    prelude = """
+import json
+from broker.errors import BrokerError
+from broker.product.database import PRODUCT
+from broker.product.items import Item
+from broker.progress import Progress
+from broker.triage.search import search_items
+from broker.workflows.theming import plan_themes
+from mcp_shim.home import Home
+
+class Bytes(Progress):
+    unit, count = None, 0
+    def begin(self, stage, total=None, unit="count"): self.unit = unit
+    def advance(self, steps): self.count += steps * (self.unit == "bytes")
+
+def plan(choice):
+    progress = Bytes()
+    try:
+        made = plan_themes(db, [Item("a", "Sync is slow")], [], embedder=choice, progress=progress)
+    except BrokerError as error:
+        return {"error": str(error), "bytes": progress.count}
+    return {"embedder": made.embedder, "warnings": made.warnings}
+
+with PRODUCT.open(Home()) as db:
+"""
+
+    def run(expression):
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+        environment |= {
+            "HF_HOME": str(tmp_path / "hub"),
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+        }
+        script = f"{prelude}    print(json.dumps({expression}))"
+        done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+        assert done.stderr == ""
+        return json.loads(done.stdout)
+
+    return run
+
+
+def test_without_the_model_auto_warns_and_accurate_fails(on_new_machine):
+    auto, accurate = on_new_machine('[plan("auto"), plan("accurate")]')
+
+    assert auto["embedder"] == "fast"
+    assert "could not be downloaded" in auto["warnings"][0]
+    assert "FEEDBACK_BROKER_EMBEDDER=fast" in accurate["error"]
+
+
+def test_a_download_reports_its_bytes_and_a_damaged_one_is_named(on_new_machine, hub):
+    hub.content = b"x" * 5000
+
+    result = on_new_machine('plan("accurate")')
+    assert result["bytes"] == 2 * 5000
+    assert "is damaged" in result["error"]
+
+
+def test_with_the_model_gone_search_uses_keywords_and_an_import_does_not_switch(db, on_new_machine, hub):
+    store(db, EXPORT + PASSWORD)
+    db.execute("UPDATE theming SET embedder = 'accurate'")
+
+    assert on_new_machine('search_items(db, "csv", limit=1, offset=0).total') == len(EXPORT)
+    assert hub.requests == 0
+    assert "need the accurate model" in on_new_machine('plan("auto")')["error"]
