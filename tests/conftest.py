@@ -1,11 +1,16 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from broker.testing import running_broker
 from mcp_shim.home import Home
+
+SAMPLE = Path(__file__).parents[1] / "data" / "feedback.jsonl"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -23,6 +28,7 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("FEEDBACK_BROKER_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("FEEDBACK_BROKER_EMBEDDER", "fast")
+    monkeypatch.setenv("FEEDBACK_BROKER_PORT", "off")
     return Home()
 
 
@@ -43,3 +49,39 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture
+async def broker(home):
+    async with running_broker(home.path) as running:
+        yield running
+
+
+@pytest.fixture
+async def agent(broker):
+    async with broker.agent("--name", "test agent") as client:
+        yield client
+
+
+@pytest.fixture
+def self_starting(home, cli):
+    """For tests in which a shim or the inbox starts the broker: it opens no port, and is stopped after."""
+    home.create()
+    Path(home.config).write_text('port = "off"\n')
+    yield home
+    cli("stop")
+
+
+@pytest.fixture(scope="session")
+def imported_sample(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sample")
+    settings = {"FEEDBACK_BROKER_HOME": str(folder), "FEEDBACK_BROKER_EMBEDDER": "fast"}
+    subprocess.run([sys.executable, "-m", "broker", "import", SAMPLE], env=os.environ | settings, check=True)
+    return folder / "product.db"
+
+
+@pytest.fixture
+def sample(home, imported_sample):
+    """The home holds the sample product. Name this before `broker`."""
+    home.create()
+    shutil.copy(imported_sample, home.product_db)

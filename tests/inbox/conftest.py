@@ -1,0 +1,10 @@
+import pytest
+
+from tests.support.inboxes import OpenInbox
+
+
+@pytest.fixture
+def desk(home):
+    opened = OpenInbox(home)
+    yield opened
+    opened.close()

@@ -1,0 +1,121 @@
+"""A real process in a pseudo-terminal, with its screen kept by pyte."""
+
+import asyncio
+import os
+import signal
+import sys
+from contextlib import asynccontextmanager
+
+import pexpect
+import pyte
+
+PATIENCE_SECONDS = 60
+ENTER, ESCAPE, TAB = "\r", "\x1b", "\t"
+UP, DOWN, PAGE_DOWN, ALT_ENTER = "\x1b[A", "\x1b[B", "\x1b[6~", "\x1b\r"
+READY = "Enter approves ·"
+
+
+def ctrl(letter):
+    return chr(ord(letter) - ord("a") + 1)
+
+
+def bracketed(text):
+    return f"\x1b[200~{text}\x1b[201~"
+
+
+class Terminal:
+    def __init__(self, command, environment, columns, rows, cwd):
+        self.screen = pyte.Screen(columns, rows)
+        self.written = b""
+        self.ended = False
+        self._stream = pyte.ByteStream(self.screen)
+        self._changed = asyncio.Event()
+        self.child = pexpect.spawn(
+            command[0], command[1:], env=environment, dimensions=(rows, columns), cwd=cwd
+        )
+        asyncio.get_running_loop().add_reader(self.child.child_fd, self._read)
+
+    @property
+    def lines(self):
+        # Not `display`, which fails on the second half of a wide character at the start of a line.
+        cells = range(self.screen.columns)
+        return [
+            "".join(self.screen.buffer[row][cell].data for cell in cells) for row in range(self.screen.lines)
+        ]
+
+    @property
+    def text(self):
+        return "\n".join(line.rstrip() for line in self.lines)
+
+    def send(self, keys):
+        os.write(self.child.child_fd, keys.encode())
+
+    async def sees(self, *texts):
+        await self.until(lambda: all(text in self.text for text in texts), f"to show {texts}")
+
+    async def loses(self, text):
+        await self.until(lambda: text not in self.text, f"to stop showing {text!r}")
+
+    async def approve(self, title):
+        await self.sees(title, READY)
+        self.send(ENTER)
+
+    async def reply(self, title, words):
+        await self.sees(title, READY)
+        self.send(words)
+        await self.sees("Enter sends")
+        self.send(ENTER)
+
+    async def exit_code(self):
+        await self.until(lambda: self.ended, "to end")
+        return await asyncio.to_thread(self.child.wait)
+
+    async def until(self, holds, what):
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                while not holds():
+                    if self.ended:
+                        raise TimeoutError
+                    self._changed.clear()
+                    await self._changed.wait()
+        except TimeoutError:
+            raise AssertionError(f"Expected the terminal {what}, but it shows:\n{self.text}") from None
+
+    def hang_up(self):
+        """Close the terminal, as closing its window or losing SSH does."""
+        asyncio.get_running_loop().remove_reader(self.child.child_fd)
+        self.child.ptyproc.fileobj.close()
+        self.ended = True
+
+    def kill(self):
+        if not self.ended:
+            asyncio.get_running_loop().remove_reader(self.child.child_fd)
+            self.ended = True
+        if self.child.isalive():
+            self.child.kill(signal.SIGKILL)
+            self.child.wait()
+
+    def _read(self):
+        try:
+            data = os.read(self.child.child_fd, 1 << 16)
+        except OSError:
+            data = b""
+        if not data:
+            asyncio.get_running_loop().remove_reader(self.child.child_fd)
+            self.ended = True
+        self.written += data
+        self._stream.feed(data)
+        self._changed.set()
+
+
+@asynccontextmanager
+async def open_terminal(environment, *arguments, columns=100, rows=30, command=None, cwd=None):
+    hints = ("TMUX", "VTE_VERSION", "COLUMNS", "LINES", "VISUAL", "FORCE_COLOR")
+    environment = {name: value for name, value in environment.items() if name not in hints}
+    environment |= {"TERM": "xterm-256color", "PYTHONUTF8": "1"}
+    command = command or [sys.executable, "-m", "broker"]
+    terminal = Terminal([*command, *map(str, arguments)], environment, columns, rows, cwd)
+    try:
+        yield terminal
+    finally:
+        terminal.kill()
