@@ -17,7 +17,7 @@ from mcp_shim.home import Home
 
 
 @click.command("export")
-@click.argument("what", type=click.Choice(["items"]))
+@click.argument("what", type=click.Choice(["items", "themes", "history"]))
 @click.option("--format", "format_name", type=click.Choice(list(WRITERS)), help="jsonl unless given.")
 @click.option(
     "--output",
@@ -27,7 +27,7 @@ from mcp_shim.home import Home
 )
 @json_option
 def export_command(what: str, format_name: str | None, output: Path | None, as_json: bool) -> None:
-    """Write out the items, each with its themes and severity."""
+    """Write out the items, the themes, or the history of decisions."""
     if as_json and format_name:
         raise click.UsageError("--json is a format of its own; give either it or --format.")
     home = Home()
@@ -36,22 +36,19 @@ def export_command(what: str, format_name: str | None, output: Path | None, as_j
             f"{output} is among the broker's own files in its home; give --output another path."
         )
 
-    from broker.database import snapshot
-    from broker.product.database import PRODUCT
-    from broker.triage.items import item_views, require_items
-    from broker.triage.records import ItemView
+    from broker.workflows.exporting import EXPORTS
 
-    with PRODUCT.open(home) as db, snapshot(db):
-        require_items(db)
-        rows = [view.model_dump(mode="json") for view in item_views(db)]
+    export = EXPORTS[what](home)
+    columns = [name for name in export.columns if format_name != "md" or name not in export.documents]
     write = write_json if as_json else WRITERS[format_name or "jsonl"]
     with _file(output) if output else _standard_output() as file:
         if output and format_name == "csv":
             # Excel reads a file as UTF-8 only where it starts with this mark.
             file.write("\ufeff")
-        write(file, list(ItemView.model_fields), rows)
+        write(file, columns, export.rows)
     if output:
-        warn(f"Wrote {len(rows):,} {what.removesuffix('s') if len(rows) == 1 else what} to {output}.")
+        count = len(export.rows)
+        warn(f"Wrote {count:,} {export.noun}{'' if count == 1 else 's'} to {output}.")
 
 
 @contextmanager

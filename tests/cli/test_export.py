@@ -7,6 +7,7 @@ import resource
 import subprocess
 import sys
 
+import anyio
 import pytest
 
 from broker.cli.export_formats import WRITERS, write_json
@@ -127,3 +128,33 @@ def test_an_empty_home_says_how_to_import(cli):
     done = cli("export", "items", exit_code=1)
     assert "feedback-broker import" in done.stderr
     assert (done.stderr.count("\n"), done.stdout) == (1, "")
+
+
+def test_themes_come_largest_first_and_agree_with_the_items(cli, sample):
+    themes = json.loads(cli("export", "themes", "--json").stdout)
+    items = json.loads(cli("export", "items", "--json").stdout)
+    sizes = [sum(theme["theme_id"] in item["theme_ids"] for item in items) for theme in themes]
+    assert [theme["size"] for theme in themes] == sizes == sorted(sizes, reverse=True)
+    assert len(themes) > 5
+
+
+async def test_history_says_who_decided_what_oldest_first_with_no_broker(cli, broker, agent):
+    async with anyio.create_task_group() as tasks:
+        for summary in ("Renamed a theme", "=Left waiting", "Dropped | a table"):
+            tasks.start_soon(agent.call_tool, "interactive_feedback", {"work_summary": summary})
+            await broker.pm.next_request()
+        first, _, last = await broker.pm.pending()
+        await broker.pm.reject(last.id, "=Not this one")
+        await broker.pm.approve(first.id)
+        tasks.cancel_scope.cancel()
+    await broker.kill()
+
+    rows = [json.loads(line) for line in cli("export", "history").stdout.splitlines()]
+    assert [(row["id"], row["status"]) for row in rows] == [(last.id, "rejected"), (first.id, "approved")]
+    assert (rows[1]["decided_via"], rows[1]["agent"], rows[1]["body"]) == ("client", "test agent", first.body)
+    assert rows[0]["decided_by"]
+    assert rows[0]["created_at"] < rows[0]["decided_at"] < rows[1]["decided_at"]
+    cells = list(csv.DictReader(io.StringIO(cli("export", "history", "--format=csv").stdout)))
+    assert [row["feedback"] for row in cells] == ["'=Not this one", ""]
+    table = cli("export", "history", "--format=md").stdout.splitlines()
+    assert (len(table), "body" in table[0], r"Dropped \| a table" in table[2]) == (4, False, True)
