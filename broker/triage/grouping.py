@@ -26,7 +26,7 @@ MIN_SPLIT_SIZE = 40
 LOOSE_FIT = 0.42
 SPLIT_RESOLUTION = 0.5
 # Parts this alike were one topic after all, with some strays that made it look loose.
-SAME_PART = 0.5
+SAME_PART = 0.6
 # Rows of cosines computed at a time, to bound memory.
 BLOCK = 1024
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from broker.product.passages import Tone
 from broker.text.sentences import sentences_of
-from broker.text.tone import tone_of
+from broker.text.tone import PRAISE, tone_of
 from broker.text.words import subject_stems, words
 from broker.triage.placement import Placed
 
@@ -23,7 +23,7 @@ _CLAUSE_BREAK = re.compile(
     re.IGNORECASE,
 )
 _OPENER = re.compile(
-    r"^(?:(?:and|but|so|also|plus|then|now|because|however|though|well|oh|ok|okay|hi|hello|hey|honestly"
+    r"^(?:(?:and|but|so(?! m[ua])|also|plus|then|now|because|however|though|well|oh|ok|okay|hi|hello|hey|honestly"
     r"|unfortunately|basically|actually|anyway|yes|re|fwd|separately|lately|recently"
     r"|otherwise|(?:the|my) (?:only )?(?:problem|issue|complaint|thing) is(?: that)?)"
     r"(?![\w'’-])[\s,:!-]*|[^\w\"“$€£])+",
@@ -36,6 +36,7 @@ _LEANS = re.compile(
     r"|just|then)\b"
 )
 _DANGLES = re.compile(r"\b(?:the|a|an|and|or|of|is|are|my|that|if|when|it|this|them)$")
+_ASKS = re.compile(r"(?:why|how|where|what) (?:is|are|do|does|did|has|have|can|won)", re.IGNORECASE)
 # Words that point at someone unnamed, slips, and what a PM would not put on a slide.
 _JARS = re.compile(
     r"^you\b|\b(?:they|their|them|cant|wont|dont|doesnt|u|ur|stars?"
@@ -84,6 +85,7 @@ def _merit(clause: str, whole: bool, weights: Mapping[str, float], scale: float,
     merit -= 0.25 * bool(_LEANS.match(plain)) + 0.1 * bool(_DANGLES.search(plain))
     merit -= 0.3 * (clause.count("(") != clause.count(")") or clause.count('"') % 2)
     merit -= 0.1 * clause.isupper() + 0.05 * any(character.isdigit() for character in clause)
+    merit -= 0.2 * (side == "complaint" and bool(PRAISE.search(plain))) + 0.1 * ("but" in spoken)
     merit -= 0.12 * len(_JARS.findall(plain))
     merit -= 0.5 * ("*" in clause or "@" in clause or "://" in clause)
     return merit + 0.04 * whole + 0.2 * (tone == side) - 0.4 * ({tone, side} == {"praise", "complaint"})
@@ -95,5 +97,7 @@ def _presented(clause: str) -> str:
     if clause.isupper():
         clause = clause.lower()
     clause = re.sub(r"\bi(?= |['’])", "I", clause)
+    if _ASKS.match(clause) and not clause.endswith(("?", "…")):
+        clause += "?"
     # "iPhone" keeps its small letter.
     return clause if clause[1:2].isupper() else clause[:1].upper() + clause[1:]

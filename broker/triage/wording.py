@@ -47,14 +47,14 @@ def what_happens(facts: ThemeFacts) -> str:
     if facts.theme.kind == "strength":
         sentences = [f"Customers give praise, typically put as: {label}", _reach(facts)]
         if complaints := facts.tones.count("complaint"):
-            sentences.append(f"Against that, {complaints:,} of them {_verb(complaints, 'complain')} of it.")
+            sentences.append(f"Against that, {_items_that(complaints, 'complain')} of the same subject.")
         return " ".join(sentences)
 
     sentences = [f"Customers {_WORDING[facts.leading_kind][0]}, typically put as: {label}", _reach(facts)]
     if graded := [f"{facts.severities[s]:,} as {s}" for s in ("critical", "high") if s in facts.severities]:
         sentences.append(f"The severity rules mark {' and '.join(graded)}.")
     if praise := facts.tones.count("praise"):
-        sentences.append(f"Against that, {praise:,} {_verb(praise, 'speak')} well of the same subject.")
+        sentences.append(f"Against that, {_items_that(praise, 'speak')} well of the same subject.")
     return " ".join(sentences)
 
 
@@ -84,5 +84,5 @@ def _reach(facts: ThemeFacts) -> str:
     return f"{reach}, {share} from the {leader.customer_segment} segment."
 
 
-def _verb(count: int, plural: str) -> str:
-    return f"{plural}s" if count == 1 else plural
+def _items_that(count: int, verb: str) -> str:
+    return f"{counted(count, 'item')} {verb}{'s' if count == 1 else ''}"

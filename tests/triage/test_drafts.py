@@ -45,7 +45,7 @@ def test_praise_is_to_be_protected_and_not_reduced(filled):
 
 
 def test_the_other_side_is_counted_and_not_hidden(filled):
-    assert "1 speaks well of the same subject" in draft_problem_statement(filled, "theme-01").what
+    assert "1 item speaks well of the same subject" in draft_problem_statement(filled, "theme-01").what
 
 
 def test_bare_texts_make_a_document_that_says_what_is_missing(db, store):
