@@ -23,7 +23,8 @@ _CLAUSE_BREAK = re.compile(
     re.IGNORECASE,
 )
 _OPENER = re.compile(
-    r"^(?:(?:and|but|so(?! m[ua])|also|plus|then|now|because|however|though|well|oh|ok|okay|hi|hello|hey|honestly"
+    r"^(?:(?:and|but|so(?! m[ua])|also|plus|then|now|because|however|though|well|oh|ok|okay|hi"
+    r"|hello|hey|honestly"
     r"|unfortunately|basically|actually|anyway|yes|re|fwd|separately|lately|recently"
     r"|otherwise|(?:the|my) (?:only )?(?:problem|issue|complaint|thing) is(?: that)?)"
     r"(?![\w'’-])[\s,:!-]*|[^\w\"“$€£])+",
