@@ -25,6 +25,7 @@ _COMMANDS = {
     "serve": "serving",
     "status": "serving",
     "stop": "serving",
+    "install": "installing",
 }
 
 
