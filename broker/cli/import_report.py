@@ -1,29 +1,37 @@
 """What `import` says: how each file was read, what was left out, and what the store now holds."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from broker.ingest.changes import FileChanges
-from broker.ingest.feedback import Reading
-from broker.ingest.tables import name_places
+from broker.ingest.folders import spelled
 from broker.terminal.cleaning import one_line
-from broker.workflows.importing import ImportOutcome
+from broker.workflows.import_summary import skips, summarise
+from broker.workflows.revisions import ImportOutcome
+from broker.workflows.watching import Refreshed
 
 # Enough of the sample's text to see that it is the right column.
 _SAMPLE_CHARACTERS = 160
 _LISTED_EXTRA_COLUMNS = 12
 
 
-def summary(files: Sequence[FileChanges], outcome: ImportOutcome | None) -> dict[str, object]:
-    warnings = [
-        f"{file.reading.name}: {warning}"
-        for file in files
-        for warning in (*file.warnings, *_skips(file.reading))
-    ]
-    return {**_counts(files), "warnings": warnings + list(outcome.themes.warnings if outcome else ())}
+def files_lines(files: Sequence[FileChanges]) -> Iterator[str]:
+    """A folder's files are often alike, and then only the first is shown in full."""
+    shown: dict[object, str] = {}
+    for file in files:
+        reading = file.reading
+        layout = (reading.format, *reading.mapping.items())
+        if layout in shown:
+            yield one_line(
+                f"{reading.name}: {_counted(len(reading.records), 'item')}, read like {shown[layout]}"
+            )
+        else:
+            shown[layout] = reading.name
+            yield from _file_lines(file)
+        yield from _cautions(file)
+        yield ""
 
 
-def file_lines(file: FileChanges) -> Iterator[str]:
+def _file_lines(file: FileChanges) -> Iterator[str]:
     reading, sample = file.reading, file.sample
     yield one_line(f"{reading.name} ({reading.format})")
     yield "  Columns"
@@ -48,7 +56,6 @@ def file_lines(file: FileChanges) -> Iterator[str]:
         "revenue": None if sample.revenue is None else f"{sample.revenue:,.2f}".removesuffix(".00"),
     }
     yield from (_entry(field, str(value)) for field, value in shown.items() if value is not None)
-    yield from _cautions(file)
 
 
 def short_file_lines(file: FileChanges) -> Iterator[str]:
@@ -56,41 +63,43 @@ def short_file_lines(file: FileChanges) -> Iterator[str]:
     yield from _cautions(file)
 
 
-def closing_lines(files: Sequence[FileChanges], outcome: ImportOutcome | None) -> Iterator[str]:
-    """With no outcome, it was a dry run."""
-    counts = ", ".join(f"{count:,} {name}" for name, count in _counts(files).items())
-    if outcome is None:
+def closing_lines(outcome: ImportOutcome) -> Iterator[str]:
+    themes, total = outcome.themes, outcome.item_count
+    counts = summarise([outcome]).counts if outcome.files else f"{_counted(outcome.removed, 'item')} removed"
+    if themes is None:
         yield f"Dry run, so nothing was stored. It would be: {counts}."
-        return
-    yield f"Imported: {counts}."
-    themes = outcome.themes
-    yield from (one_line(f"Warning: {warning}") for warning in themes.warnings)
-    yield (
-        f"{_counted(outcome.item_count, 'item')} in all, in {_counted(themes.theme_count, 'theme')}; "
-        f"{themes.unsorted:,} ({themes.unsorted / outcome.item_count:.0%}) unsorted."
-    )
+    else:
+        yield f"Imported: {counts}." if outcome.files else f"{counts}."
+    yield from (one_line(f"Warning: {warning}") for warning in outcome.warnings)
+    if themes and total:
+        yield (
+            f"{_counted(total, 'item')} in all, in {_counted(themes.theme_count, 'theme')}; "
+            f"{themes.unsorted:,} ({themes.unsorted / total:.0%}) unsorted."
+        )
+    elif themes:
+        yield "The store is now empty."
 
 
-def _counts(files: Sequence[FileChanges]) -> dict[str, int]:
-    return {
-        "added": sum(file.added for file in files),
-        "updated": sum(file.updated for file in files),
-        "unchanged": sum(file.unchanged for file in files),
-        "skipped": sum(len(file.reading.skipped) for file in files),
-    }
+def watch_lines(results: Sequence[Refreshed]) -> Iterator[str]:
+    if not results:
+        yield "Nothing is watched; `feedback-broker import --watch PATH` starts."
+    for result in results:
+        watch, outcome = result.watch, result.outcome
+        flags = [f"--map {field}={column}" for field, column in watch.columns]
+        flags += [f"--dates {watch.date_order}"] if watch.date_order else []
+        yield one_line(" ".join(["Watching", spelled(watch.path), *flags]))
+        if outcome:
+            summary = summarise([outcome])
+            yield f"  {'Read' if outcome.themes else 'A dry run read'} it again: {summary.counts}."
+            warnings = (warning for warning in summary.warnings if warning not in (watch.problem or ""))
+            yield from (f"  {one_line(warning)}" for warning in warnings)
+        else:
+            yield "  Cannot be read." if watch.problem else "  Up to date."
 
 
 def _cautions(file: FileChanges) -> Iterator[str]:
-    yield from (f"  {skip}" for skip in _skips(file.reading))
+    yield from (f"  {skip}" for skip in skips(file.reading))
     yield from (f"  Warning: {one_line(warning)}" for warning in file.warnings)
-
-
-def _skips(reading: Reading) -> Iterator[str]:
-    places = defaultdict(list)
-    for skip in reading.skipped:
-        places[skip.reason].append(skip.place)
-    for reason, found in places.items():
-        yield f"Skipped {_counted(len(found), 'row')} ({reason}): {name_places(reading.unit, found)}."
 
 
 def _entry(name: str, value: str) -> str:

@@ -4,14 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 
 from broker.ingest.feedback import Reading
+from broker.ingest.folders import spelled
 from broker.ingest.matching import is_similar, match_records
 from broker.ingest.records import Record
+from broker.ingest.spellings import Spellings
 from broker.ingest.tables import name_choices
 from broker.ingest.vocabulary import plain
 from broker.product.items import Item
-from broker.product.origins import Origin
+from broker.product.origins import File, Origin
 
 # Drafts cite an item as [id], so an id holds no bracket, and fits on a line.
 _CITABLE = re.compile(r"[^\[\]]{1,100}")
@@ -28,6 +31,7 @@ class FileChanges:
     unchanged: int
     # The first record's item, as it is stored.
     sample: Item
+    item_ids: list[str]
     warnings: list[str]
 
 
@@ -40,6 +44,9 @@ class Changes:
         self._items = dict(self._stored)
         self._origins = dict(self._stored_origins)
         self._repeats: Counter[str] = Counter()
+        self._confirmed: set[tuple[File, str]] = set()
+        self._segments = Spellings(item.customer_segment for item in self._stored.values())
+        self._sources = Spellings(item.source for item in self._stored.values())
 
     @property
     def items(self) -> list[Item]:
@@ -50,11 +57,43 @@ class Changes:
     def origins(self) -> list[Origin]:
         return [origin for key, origin in self._origins.items() if self._stored_origins.get(key) != origin]
 
-    def take(self, reading: Reading) -> FileChanges:
-        matches = match_records(reading, self._items, list(self._origins.values()))
+    @property
+    def withdrawn(self) -> list[Origin]:
+        return [origin for key, origin in self._stored_origins.items() if key not in self._origins]
+
+    @property
+    def removed(self) -> list[str]:
+        """The ids of the items whose every origin is withdrawn."""
+        orphans = dict.fromkeys(origin.item_id for origin in self.withdrawn)
+        supplied = {origin.item_id for origin in self._origins.values()}
+        return [item_id for item_id in orphans if item_id not in supplied]
+
+    @property
+    def paths(self) -> list[str]:
+        return sorted({origin.file.path for origin in self._origins.values()})
+
+    def item(self, item_id: str) -> Item:
+        return self._items[item_id]
+
+    def origins_within(self, path: Path) -> list[Origin]:
+        """Those in the file, or anywhere in the folder, at this absolute path."""
+        inside = {file for file in self.paths if Path(file).is_relative_to(spelled(path))}
+        return [origin for origin in self._origins.values() if origin.file.path in inside]
+
+    def was_confirmed(self, origin: Origin) -> bool:
+        """Whether a file that was taken in still holds the row."""
+        return (origin.file, origin.item_id) in self._confirmed
+
+    def withdraw(self, origins: Iterable[Origin]) -> None:
+        for origin in origins:
+            self._origins.pop((origin.file, origin.item_id), None)
+
+    def take(self, reading: Reading, *, ids_are_lasting: bool = False) -> FileChanges:
+        reading = replace(reading, records=list(map(self._respelled, reading.records)))
+        matches = match_records(reading, self._items, self._origins.values(), ids_are_lasting=ids_are_lasting)
         own_ids = Counter(record.item.id for record in reading.records if record.item.id)
         used_elsewhere = own_ids.keys() & self._items.keys()
-        prefix = _prefix(reading.name)
+        prefix = _prefix(Path(reading.file.path).name)
         updated, renamed, reworded, taken = 0, [], [], []
         for index, record in enumerate(reading.records):
             if index in matches:
@@ -69,8 +108,9 @@ class Changes:
                     renamed.append((record.item.id, item.id))
             self._items[item.id] = item
             self._origins[reading.file, item.id] = Origin(
-                reading.file, item.id, record.item.id or None, record.digest
+                reading.file, item.id, record.item.id or None, record.digest, record.place
             )
+            self._confirmed.add((reading.file, item.id))
             taken.append(item)
 
         warnings = list(reading.warnings)
@@ -86,7 +126,15 @@ class Changes:
         if reworded:
             warnings.append(f"Quite different text takes the place of {name_choices(reworded, at_most=5)}.")
         added = len(taken) - len(matches)
-        return FileChanges(reading, added, updated, len(matches) - updated, taken[0], warnings)
+        ids = [item.id for item in taken]
+        return FileChanges(reading, added, updated, len(matches) - updated, taken[0], ids, warnings)
+
+    def _respelled(self, record: Record) -> Record:
+        item = record.item
+        segment, source = self._segments.usual(item.customer_segment), self._sources.usual(item.source)
+        if (segment, source) == (item.customer_segment, item.source):
+            return record
+        return replace(record, item=replace(item, customer_segment=segment, source=source))
 
     def _new_id(self, record: Record, prefix: str, own_ids: Counter[str], used_elsewhere: set[str]) -> str:
         own_id = record.item.id

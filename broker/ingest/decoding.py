@@ -16,8 +16,6 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _OTHER_FORMATS = {
-    b"PK\x03\x04": "is a workbook or a zip archive; save the sheet as CSV, or unpack it, and import that",
-    b"\xd0\xcf\x11\xe0": "is an Office document; save it as CSV and import that",
     b"\x1f\x8b": "is compressed; unpack it and import what it holds",
     b"%PDF-": "is a PDF; export the feedback as CSV or JSON and import that",
 }
@@ -49,7 +47,7 @@ def decode(data: bytes) -> Decoded:
             raise UnreadableError(f"is damaged or cut-off {wide[:6].upper()}; export it again.") from None
     sample = data[:_SAMPLE_BYTES]
     if len(_CONTROL_BYTE.findall(sample)) > max(2, _BINARY_SHARE * len(sample)):
-        raise UnreadableError("is not text; import a CSV, TSV, JSON or JSON Lines file.")
+        raise UnreadableError("is not text; import CSV, JSON, a workbook or plain text.")
     try:
         return Decoded(data.decode("utf-8-sig"), "UTF-8")
     except UnicodeDecodeError:

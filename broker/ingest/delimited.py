@@ -43,7 +43,15 @@ def read_delimited(text: str) -> Table:
         if separator != "\t" or len({line.count("\t") for line in lines if line.strip()}) > 1:
             raise
         rows = list(_rows(lines, separator, quoted=False))
-    return table_from_sheet(rows, _SEPARATORS.get(separator, "CSV"), titled=titled)
+    return table_from_sheet(rows, _SEPARATORS.get(separator, "CSV"), "line", titled=titled)
+
+
+def is_table(text: str) -> bool:
+    """Whether a text file holds columns under known names, as Excel's "Unicode text" does."""
+    lines = text.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
+    fits = {separator: _fit(lines, separator) for separator in _SEPARATORS}
+    # Sentences hold commas, but no tabs.
+    return any(even and (names > 0 or separator == "\t") for separator, (names, even, _) in fits.items())
 
 
 def _fit(lines: list[str], separator: str) -> tuple[int, bool, float]:

@@ -12,24 +12,29 @@ _SEARCH_DEPTH = 4
 # The first records of a list show what it holds.
 _SAMPLE_RECORDS = 20
 _MORE_PAGES = {"next", "next page", "next page token", "next cursor", "has more", "has next page"}
-_TOTALS = {"count", "total", "total count"}
+_TOTALS = {"count", "total", "total count", "total items", "total size", "total elements"}
+
+# The keys and indexes that lead from a value to a part of it.
+Route = tuple[str | int, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Contents:
-    records: list[Any]
+    records: dict[Route, Any]
     warnings: list[str] = field(default_factory=list)
 
 
 def open_envelope(value: Any, *, alone: bool) -> Contents:
     """The records in a top-level value. One among many is a record, unless it is plainly a page of them."""
     if isinstance(value, list):
-        return Contents([record for part in value for record in _records_of_part(part)])
+        return Contents(
+            dict(pair for at, part in enumerate(value) for pair in _records_of_part((at,), part).items())
+        )
     if not isinstance(value, dict):
-        return Contents([value])
+        return Contents({(): value})
     if not alone:
-        records = _records_of_part(value)
-        return Contents(records, [] if records == [value] else _page_warnings(value, None))
+        records = _records_of_part((), value)
+        return Contents(records, [] if () in records else _page_warnings(value, None))
 
     lists = dict(_lists(value))
     if value.get("error") and not lists and "id" not in value:
@@ -41,11 +46,11 @@ def open_envelope(value: Any, *, alone: bool) -> Contents:
         if _list_has_text(lists[path]) and not (own_text and plain(path[-1]) in THREADS)
     ]
     if not with_text and own_text:
-        return Contents([value])
+        return Contents({(): value})
     if not with_text and len(value) > 1 and all(map(_has_text, value.values())):
-        return Contents([{"id": key} | record for key, record in value.items()])
+        return Contents({(key,): {"id": key} | record for key, record in value.items()})
     if not lists:
-        return Contents([value])
+        return Contents({(): value})
     best = max(with_text or lists, key=lambda path: (plain(path[-1]) in ENVELOPES, len(lists[path])))
     warnings = _page_warnings(value, len(lists[best]))
     if others := [".".join(path) for path in with_text if path != best]:
@@ -53,17 +58,21 @@ def open_envelope(value: Any, *, alone: bool) -> Contents:
             f'Read the list "{".".join(best)}" and not {name_choices(others)}; '
             "to import another list, save it as a file of its own."
         )
-    return Contents(lists[best], warnings)
+    return Contents(_listed(best, lists[best]), warnings)
 
 
-def _records_of_part(part: Any) -> list[Any]:
+def _records_of_part(route: Route, part: Any) -> dict[Route, Any]:
     if isinstance(part, list) and all(isinstance(record, dict) for record in part):
-        return part
+        return _listed(route, part)
     if isinstance(part, dict) and not _has_text(part):
         for key, records in part.items():
             if plain(key) in ENVELOPES and isinstance(records, list) and _list_has_text(records):
-                return records
-    return [part]
+                return _listed((*route, key), records)
+    return {route: part}
+
+
+def _listed(route: Route, records: list[Any]) -> dict[Route, Any]:
+    return {(*route, index): record for index, record in enumerate(records)}
 
 
 def _lists(value: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], list[Any]]]:

@@ -1,17 +1,17 @@
 """From a file to its feedback, with an account of how it was read and what was left out."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from broker.errors import BrokerError
 from broker.ingest.fields import FieldReader
-from broker.ingest.formats import read_table
+from broker.ingest.folders import absolute, spelled
+from broker.ingest.formats import read_tables
 from broker.ingest.mapping import Choices, ColumnMapping, choose_mapping
 from broker.ingest.records import Record, read_records
-from broker.ingest.tables import Row, Skip, Unit, UnreadableError, name_choices
+from broker.ingest.tables import Ending, Row, Skip, Table, Unit, UnreadableError, name_choices, name_places
 from broker.ingest.vocabulary import FIELDS, plain
 from broker.ingest.wording import restore_spelled_out
 from broker.product.origins import File
@@ -23,7 +23,9 @@ class Reading:
     file: File
     format: str
     unit: Unit
+    ending: Ending
     is_our_export: bool
+    text_was_guessed: bool
     records: list[Record]
     # For each field that was found, its columns and how they were read.
     mapping: dict[str, str]
@@ -32,21 +34,58 @@ class Reading:
     extra_columns: list[str]
     skipped: list[Skip]
     warnings: list[str]
+    # The sheets of the same workbook that gave no reading.
+    unread_sheets: frozenset[str] = frozenset()
 
 
-def read_feedback(path: Path, choices: Choices) -> Reading:
+def read_feedback(path: Path, choices: Choices) -> list[Reading]:
+    """One reading, or one for each sheet of a workbook that holds feedback."""
     try:
-        return _read(path, choices)
+        tables = read_tables(path)
+        if len(tables) == 1 and not tables[0].sheet:
+            return [_read(path, tables[0], choices)]
+        return _read_sheets(path, tables, choices)
     except UnreadableError as error:
-        raise BrokerError(f"{_spelled(path)} {error}") from None
+        raise BrokerError(f"{spelled(path)} {error}") from None
 
 
-def _read(path: Path, choices: Choices) -> Reading:
-    table = read_table(path)
+def _read_sheets(path: Path, tables: Sequence[Table], choices: Choices) -> list[Reading]:
+    """Workbooks keep summaries and lists beside the feedback, so a sheet without any is only reported."""
+    readings, reasons = [], {}
+    for table in tables:
+        try:
+            if table.columns:
+                readings.append(_read(path, table, choices))
+        except UnreadableError as error:
+            reasons[table.sheet] = str(error)
+    if named := [reading for reading in readings if not reading.text_was_guessed]:
+        reason = "has no column named like feedback; save it as a file of its own to import it."
+        reasons |= {reading.file.sheet: reason for reading in readings if reading.text_was_guessed}
+        readings = named
+    if not readings:
+        if not reasons:
+            raise UnreadableError("has no visible sheet with anything on it; export it again.")
+        largest = max(
+            (table for table in tables if table.sheet in reasons), key=lambda table: len(table.rows)
+        )
+        raise UnreadableError(f'(sheet "{largest.sheet}") {reasons[largest.sheet]}')
+    warnings = [f'Passed over the sheet "{sheet}", which {reason}' for sheet, reason in reasons.items()]
+    warnings += [warning for table in tables if not table.columns for warning in table.warnings]
+    unread = frozenset(table.sheet for table in tables) - {reading.file.sheet for reading in readings}
+    readings[-1].warnings.extend(warnings)
+    return [replace(reading, unread_sheets=unread) for reading in readings]
+
+
+def _read(path: Path, table: Table, choices: Choices) -> Reading:
+    if not table.rows and table.skipped:
+        where = name_places(table.unit, [skip.place for skip in table.skipped], at_most=5)
+        raise UnreadableError(f"has no usable row ({where}: {table.skipped[0].reason}); export it again.")
+    if not any(row.cells for row in table.rows):
+        raise UnreadableError("has no rows of feedback; check the export's filters, and export it again.")
     mapping = choose_mapping(table, choices)
     if mapping.is_our_export and table.format.startswith(("CSV", "TSV")):
         table.rows = list(map(_restored, table.rows))
-    reader = FieldReader(table, mapping, choices.date_order, path.stem)
+    reader = FieldReader(table, mapping, choices.date_order, f"{path.stem} {table.sheet}")
     results = list(read_records(table, mapping, reader))
     records = [result for result in results if isinstance(result, Record)]
     skipped = table.skipped + [result for result in results if isinstance(result, Skip)]
@@ -65,11 +104,13 @@ def _read(path: Path, choices: Choices) -> Reading:
         fields.remove("date")
     unused = {name for row in table.rows for name in row.cells} - mapping.used_columns
     return Reading(
-        name=_spelled(path.name),
-        file=File(_spelled(path.resolve()), frozenset(map(plain, table.columns))),
+        name=spelled(path.name) + (f', sheet "{table.sheet}"' if table.sheet else ""),
+        file=File(spelled(absolute(path)), table.sheet, frozenset(map(plain, table.columns))),
         format=table.format,
         unit=table.unit,
+        ending=table.ending,
         is_our_export=mapping.is_our_export,
+        text_was_guessed=mapping.text.guessed,
         records=records,
         mapping=_describe(mapping, reader.remarks),
         fields=frozenset(fields),
@@ -106,8 +147,3 @@ def _describe(mapping: ColumnMapping, remarks: dict[str, str]) -> dict[str, str]
         elif remark:
             described[name] = f"({remark})"
     return described
-
-
-def _spelled(path: Path | str) -> str:
-    """A path as text that can be stored, whatever the locale and the file system made of it."""
-    return os.fsencode(path).decode("utf-8", "backslashreplace")

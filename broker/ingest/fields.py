@@ -5,12 +5,13 @@ A value that cannot be read never costs its row: the field stays empty, and a wa
 
 import datetime
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeVar
 
 from broker.ingest import dates, figures, vocabulary
 from broker.ingest.mapping import ColumnMapping
+from broker.ingest.spellings import Spellings
 from broker.ingest.tables import Table, name_choices, name_places
 from broker.ingest.vocabulary import plain
 from broker.ingest.wording import is_placeholder
@@ -49,10 +50,7 @@ class FieldReader:
         cells = self.cells(field)
         if self._mapping.is_our_export:
             return cells
-        usual: dict[str, str] = {}
-        for cell, _ in Counter(filter(None, cells)).most_common():
-            usual.setdefault(_folded(cell), cell)
-        return [cell and usual[_folded(cell)] for cell in cells]
+        return list(map(Spellings(cells).usual, cells))
 
     def customer_names(self) -> list[str | None]:
         names = self.cells("customer_name")

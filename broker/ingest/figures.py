@@ -73,6 +73,11 @@ def read_amount(cell: str) -> float | None:
         return None
 
 
+def unmistakable(number: str) -> str:
+    """A number that is stored as one, spelled so that its point cannot pass for a mark of thousands."""
+    return f"{number}0" if is_doubtful_amount(number) else number
+
+
 def is_doubtful_amount(cell: str) -> bool:
     """Whether the amount is a thousand times smaller to a reader of English than `read_amount` makes it."""
     return re.fullmatch(r"\D*[1-9]\d{0,2}\.\d{3}\D*", cell) is not None

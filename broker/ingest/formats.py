@@ -4,36 +4,48 @@ import re
 from pathlib import Path
 
 from broker.ingest.decoding import decode
-from broker.ingest.delimited import read_delimited
+from broker.ingest.delimited import is_table, read_delimited
 from broker.ingest.nested import read_json
-from broker.ingest.tables import MAX_FILE_BYTES, Table, UnreadableError, name_places
+from broker.ingest.notes import read_notes
+from broker.ingest.tables import MAX_FILE_BYTES, Table, UnreadableError
+from broker.ingest.workbooks import is_workbook, read_workbook
 
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+_TEXT_SUFFIXES = {".txt", ".text", ".md"}
 _LOOKS_LIKE_JSON = re.compile(r'\s*(\{\s*"|\[\s*[{"\]])')
 _LOOKS_LIKE_MARKUP = re.compile(r"\s*<(\?xml|!doctype|html)", re.IGNORECASE)
 # What a chat puts around a table that is copied from it.
 _CODE_FENCE = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
 
 
-def read_table(path: Path) -> Table:
-    decoded = decode(_read_bytes(path))
+def read_tables(path: Path) -> list[Table]:
+    """One table, or one for each sheet of a workbook."""
+    data = _read_bytes(path)
+    if is_workbook(data):
+        return read_workbook(data)
+    decoded = decode(data)
     text = decoded.text.lstrip("\ufeff").replace("\x00", "").replace("\r\n", "\n").replace("\r", "\n")
     if fenced := _CODE_FENCE.fullmatch(text):
         text = fenced[1]
+    table = _read_text(text, path.suffix.lower())
+    table.format += f", {decoded.encoding}"
+    if decoded.warning:
+        table.warnings.insert(0, decoded.warning)
+    return [table]
+
+
+def _read_text(text: str, suffix: str) -> Table:
     if not text.strip():
         raise UnreadableError("is empty; export it again.")
     if _LOOKS_LIKE_MARKUP.match(text):
         raise UnreadableError("is a web page or XML; export the feedback as CSV or JSON and import that.")
-    is_json = path.suffix.lower() in _JSON_SUFFIXES or _LOOKS_LIKE_JSON.match(text)
-    table = read_json(text) if is_json else read_delimited(text)
-    if not table.rows and table.skipped:
-        where = name_places(table.unit, [skip.place for skip in table.skipped], at_most=5)
-        raise UnreadableError(f"has no usable row ({where}: {table.skipped[0].reason}); export it again.")
-    if not any(row.cells for row in table.rows):
-        raise UnreadableError("has no rows of feedback; check the export's filters, and export it again.")
-    table.format += f", {decoded.encoding}"
-    if decoded.warning:
-        table.warnings.insert(0, decoded.warning)
+    if suffix in _JSON_SUFFIXES or _LOOKS_LIKE_JSON.match(text):
+        return read_json(text)
+    table = read_notes(text) if suffix in _TEXT_SUFFIXES and not is_table(text) else read_delimited(text)
+    if text.endswith("\n"):
+        table.ending = "whole line"
+    elif table.ending != "short line":
+        table.ending = "open line"
     return table
 
 
@@ -47,8 +59,6 @@ def _read_bytes(path: Path) -> bytes:
                     return data
     except FileNotFoundError:
         raise UnreadableError("does not exist; check the path.") from None
-    except IsADirectoryError:
-        raise UnreadableError(f"is a folder; name the files in it, as in {path / '*.csv'}.") from None
     except OSError as error:
         raise UnreadableError(
             f"cannot be read ({error.strerror}); check the path and its permissions."

@@ -68,12 +68,12 @@ def continues_header(header: Cells, cells: Cells) -> bool:
 def column_names(header: Cells) -> list[str]:
     """A name of its own for each column: "Comment", "Comment (2)", "column 5"."""
     names: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
     for number, cell in enumerate(header, 1):
         name = base = " ".join(cell.split()) or f"column {number}"
-        repeat = 1
         while name in names:
-            repeat += 1
-            name = f"{base} ({repeat})"
+            repeats[base] += 1
+            name = f"{base} ({repeats[base] + 1})"
         names[name] = None
     return list(names)
 

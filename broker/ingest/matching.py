@@ -25,17 +25,25 @@ MAX_EDIT_PAIRS = 40_000
 Key = Callable[[Item, str | None, str], Hashable]
 
 
-def match_records(reading: Reading, items: Mapping[str, Item], origins: Sequence[Origin]) -> dict[int, str]:
-    """For the index of each record that is known, the id of its item. The surest rules go first."""
+def match_records(
+    reading: Reading, items: Mapping[str, Item], origins: Iterable[Origin], *, ids_are_lasting: bool
+) -> dict[int, str]:
+    """For the index of each record that is known, the id of its item. The surest rules go first.
+
+    With `ids_are_lasting`, an id in this very file names the same item whatever its row now says.
+    """
+    origins = _related(reading, items, origins)
     pairing = _Pairing(reading.records, items)
     kin = {file for file in {origin.file for origin in origins} if _same_layout(file, reading.file)}
     in_kin = [origin for origin in origins if origin.file in kin]
-    here = [origin for origin in in_kin if origin.file.path == reading.file.path]
+    at_this_path = [origin for origin in origins if origin.file.part == reading.file.part]
+    here = [origin for origin in at_this_path if origin.file in kin]
 
     pairing.by_key(here, lambda item, _, digest: (digest, item.text))
     pairing.by_key(origins, lambda item, _, digest: (digest, item.text))
     # The same row under another --map.
     pairing.by_key(here, lambda _, __, digest: digest)
+    pairing.by_key(at_this_path if ids_are_lasting else (), lambda _, own_id, __: own_id)
     pairing.by_stored_id(edited_too=reading.is_our_export)
 
     same_system = _of_same_system(reading, items, origins, kin)
@@ -46,6 +54,21 @@ def match_records(reading: Reading, items: Mapping[str, Item], origins: Sequence
     pairing.by_key(in_kin, lambda item, own_id, _: not own_id and _is_distinctive(item) and _content(item))
     pairing.by_likeness(here)
     return pairing.matches
+
+
+def _related(reading: Reading, items: Mapping[str, Item], origins: Iterable[Origin]) -> list[Origin]:
+    """Those that some rule could match. One pass spares each small file of a folder a dozen."""
+    digests = {record.digest for record in reading.records}
+    ids = {record.item.id for record in reading.records}
+    texts = {record.item.text for record in reading.records}
+    return [
+        origin
+        for origin in origins
+        if origin.digest in digests
+        or origin.own_id in ids
+        or origin.file.path == reading.file.path
+        or items[origin.item_id].text in texts
+    ]
 
 
 class _Pairing:
@@ -107,7 +130,7 @@ def _of_same_system(
 
     def agrees(origin: Origin) -> bool:
         old, new = items[origin.item_id], by_id[origin.own_id or ""]
-        if origin.file in kin and origin.file.path == reading.file.path:
+        if origin.file in kin and origin.file.part == reading.file.part:
             return not _dates_differ(old, new) or is_similar(old.text, new.text)
         signed = origin.file in kin and bool(old.date and old.customer_id) and _same_author(old, new)
         return not _contradict(old, new) and (signed or is_similar(old.text, new.text))

@@ -4,11 +4,15 @@ import json
 import re
 from typing import Any
 
-from broker.ingest.envelopes import open_envelope
+from broker.ingest.envelopes import Contents, open_envelope
+from broker.ingest.figures import unmistakable
+from broker.ingest.positions import Positions
 from broker.ingest.tables import MAX_CELL_CHARACTERS, MAX_NESTING, Row, Skip, Table, UnreadableError
 
 # Numbers stay as they are written: a long id would lose digits as a float.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+_DECODER = json.JSONDecoder(
+    parse_int=str, parse_float=unmistakable, parse_constant=lambda _: None, strict=False
+)
 _BETWEEN_VALUES = re.compile(r"(?:[\s\ufeff]+|//.*)*")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _TOO_DEEP = f"is nested more than {MAX_NESTING} levels deep; export the feedback as a flat list."
@@ -17,21 +21,28 @@ _TOO_DEEP = f"is nested more than {MAX_NESTING} levels deep; export the feedback
 def read_json(text: str) -> Table:
     values = _parse(text)
     stream = len(values) > 1
-    table = Table("JSON Lines" if stream else "JSON", "line" if stream else "record", [], [])
+    found: list[tuple[int, Any]] = []
+    contents = Contents({})
+    for line, start, value in values:
+        contents, positions = open_envelope(value, alone=not stream), Positions(text, start)
+        found += [
+            (line + positions.lines_before(route), record) for route, record in contents.records.items()
+        ]
+    # Of several pages in one file, only the last can tell that more follow.
+    table = Table("JSON Lines" if stream else "JSON", "line", [], [], warnings=contents.warnings)
+    if stream or () in contents.records:
+        table.ending = "whole line"
+    if not stream and len({line for line, _ in found}) < len(found):
+        table.unit, found = "record", list(enumerate((record for _, record in found), 1))
+
     columns: dict[str, None] = {}
-    for position, (line, value) in enumerate(values, 1):
-        contents = open_envelope(value, alone=not stream)
-        # Of several pages in one file, only the last can tell that more follow.
-        if position == len(values):
-            table.warnings += contents.warnings
-        for number, record in enumerate(contents.records, 1):
-            place = line if stream else number
-            if isinstance(record, dict | str):
-                cells = flatten({"text": record} if isinstance(record, str) else record)
-                columns.update(dict.fromkeys(cells))
-                table.rows.append(Row(place, {name: cell for name, cell in cells.items() if cell}))
-            else:
-                table.skipped.append(Skip(place, "not a JSON object"))
+    for place, record in found:
+        if isinstance(record, dict | str):
+            cells = flatten({"text": record} if isinstance(record, str) else record)
+            columns.update(dict.fromkeys(cells))
+            table.rows.append(Row(place, {name: cell for name, cell in cells.items() if cell}))
+        else:
+            table.skipped.append(Skip(place, "not a JSON object"))
     table.columns = list(columns)
     return table
 
@@ -47,6 +58,8 @@ def flatten(record: dict[str, Any], prefix: str = "", depth: int = 1) -> dict[st
         if isinstance(value, dict):
             cells.update(flatten(value, f"{name}.", depth + 1))
             continue
+        if isinstance(value, list):
+            _check_depth(value, depth + 1)
         cells[name] = _storable(_cell(value)).strip()
         if len(cells[name]) > MAX_CELL_CHARACTERS:
             raise UnreadableError(
@@ -55,8 +68,8 @@ def flatten(record: dict[str, Any], prefix: str = "", depth: int = 1) -> dict[st
     return cells
 
 
-def _parse(text: str) -> list[tuple[int, Any]]:
-    """Each top-level value, with the line on which it starts."""
+def _parse(text: str) -> list[tuple[int, int, Any]]:
+    """Each top-level value, after the line and the offset at which it starts."""
     values, end, line, counted = [], 0, 1, 0
     while (gap := _BETWEEN_VALUES.match(text, end)) and gap.end() < len(text):
         line += text.count("\n", counted, gap.end())
@@ -73,8 +86,16 @@ def _parse(text: str) -> list[tuple[int, Any]]:
             ) from None
         except RecursionError:
             raise UnreadableError(_TOO_DEEP) from None
-        values.append((line, value))
+        values.append((line, counted, value))
     return values
+
+
+def _check_depth(value: list[Any] | dict[str, Any], depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise UnreadableError(_TOO_DEEP)
+    for part in value.values() if isinstance(value, dict) else value:
+        if isinstance(part, list | dict):
+            _check_depth(part, depth + 1)
 
 
 def _document_text(node: object, depth: int) -> str:

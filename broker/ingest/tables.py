@@ -10,8 +10,14 @@ from broker.errors import BrokerError
 MAX_FILE_BYTES = 200_000_000
 MAX_CELL_CHARACTERS = 1_000_000
 MAX_NESTING = 32
+# A sheet's XML is about twice the size of the same table as CSV, and a cell takes 32 bytes even when empty.
+MAX_UNPACKED_BYTES = 400_000_000
+MAX_SHEET_CELLS = 20_000_000
 
-Unit = Literal["line", "record"]
+Unit = Literal["line", "row", "record"]
+# How a file ends. A sealed one, such as a JSON document, cannot be read at all when it is cut off.
+# An open line has no line end, and a short line also lacks cells.
+Ending = Literal["sealed", "whole line", "open line", "short line"]
 
 
 class UnreadableError(BrokerError):
@@ -20,7 +26,7 @@ class UnreadableError(BrokerError):
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    # The line on which the row starts or, in a JSON document, its number among the records.
+    # The line on which the row starts or, where records share a line, its number among them.
     place: int
     # Only the cells that hold something.
     cells: dict[str, str]
@@ -30,6 +36,8 @@ class Row:
 class Skip:
     place: int
     reason: str
+    # Whether the row could not be read, and so may hold feedback.
+    is_damage: bool = False
 
 
 @dataclass(slots=True)
@@ -42,9 +50,8 @@ class Table:
     labels: dict[str, str] = field(default_factory=dict)
     skipped: list[Skip] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-
-    def values(self, column: str) -> list[str]:
-        return [row.cells[column] for row in self.rows if column in row.cells]
+    sheet: str = ""
+    ending: Ending = "sealed"
 
 
 def name_places(unit: Unit, places: Sequence[int], *, at_most: int | None = None) -> str:
@@ -60,6 +67,6 @@ def name_places(unit: Unit, places: Sequence[int], *, at_most: int | None = None
     return f"{unit}{'s' if len(set(places)) > 1 else ''} {', '.join(shown)}{more}"
 
 
-def name_choices(names: Sequence[str], *, at_most: int = 20) -> str:
+def name_choices(names: Sequence[str], *, at_most: int = 20, longest: int | None = 80) -> str:
     more = f" and {len(names) - at_most} more" if len(names) > at_most else ""
-    return ", ".join(f'"{name[:80]}"' for name in names[:at_most]) + more
+    return ", ".join(f'"{name[:longest]}"' for name in names[:at_most]) + more

@@ -1,88 +1,78 @@
-"""Import files and bring the themes up to date, all or nothing."""
+"""Import files, or take them out again, and bring the themes up to date, all or nothing."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from broker.database import snapshot, transaction
-from broker.ingest.changes import Changes, FileChanges
+from broker.errors import BrokerError
 from broker.ingest.feedback import Reading, read_feedback
+from broker.ingest.folders import SUFFIXES, absolute, list_files, spelled
 from broker.ingest.mapping import Choices
-from broker.locks import create_home, file_lock
-from broker.product.database import PRODUCT
-from broker.product.items import all_items, count_items, write_items
-from broker.product.origins import all_origins, write_origins
+from broker.ingest.tables import name_choices
 from broker.progress import Progress
-from broker.settings import EmbedderChoice
-from broker.workflows.theming import ThemeOutcome, apply_themes, plan_themes
-from mcp_shim.home import Home
+from broker.workflows.revisions import ImportOutcome, Job, revising
 
 
-@dataclass(frozen=True, slots=True)
-class ImportOutcome:
-    files: list[FileChanges]
-    themes: ThemeOutcome
-    # In the whole store, afterwards.
-    item_count: int
-
-
-def preview_import(
-    home: Home, paths: Sequence[Path], choices: Choices, progress: Progress
-) -> list[FileChanges]:
-    """What an import would change. Nothing is stored."""
-    readings = _read(paths, choices, progress)
-    changes = Changes([], [])
-    if os.path.exists(home.product_db):
-        with PRODUCT.open(home) as db, snapshot(db):
-            changes = Changes(all_items(db), all_origins(db))
-    return [changes.take(reading) for reading in readings]
-
-
-def import_files(
-    home: Home,
-    paths: Sequence[Path],
-    choices: Choices,
-    *,
-    embedder: EmbedderChoice,
-    progress: Progress,
-    on_wait: Callable[[], None],
-) -> ImportOutcome:
-    """`on_wait` is called where another import must finish first."""
+def import_paths(job: Job, paths: Sequence[Path], choices: Choices) -> ImportOutcome:
     # Every file is read before the home is touched, so that a bad one changes nothing.
-    readings = _read(paths, choices, progress)
-    with _import_lock(home, progress, on_wait), PRODUCT.open(home) as db:
-        progress.begin("Comparing")
-        with snapshot(db):
-            changes = Changes(all_items(db), all_origins(db))
-        files = [changes.take(reading) for reading in readings]
-        written = changes.items
-        plan = plan_themes(db, written, (), embedder=embedder, progress=progress)
-        progress.begin("Saving")
-        with transaction(db):
-            write_items(db, written)
-            write_origins(db, changes.origins)
-            return ImportOutcome(files, apply_themes(db, plan), count_items(db))
+    readings, warnings = read_paths(paths, choices, job.progress)
+    with revising(job) as revision:
+        return revision.commit([revision.changes.take(reading) for reading in readings], warnings)
 
 
-def _read(paths: Sequence[Path], choices: Choices, progress: Progress) -> list[Reading]:
-    progress.begin("Reading", len(paths) if len(paths) > 1 else None)
-    readings = []
+def remove_paths(job: Job, paths: Sequence[Path]) -> ImportOutcome:
+    """Take out the items that came only from the paths, which need not exist, and stop watching them."""
+    with revising(job) as revision:
+        changes, watches, warnings = revision.changes, revision.watches, []
+        origins = {path: changes.origins_within(path) for path in map(absolute, paths)}
+        ended = [watched for watched in watches if any(map(watched.is_relative_to, origins))]
+        for path, found in origins.items():
+            if not found and not any(watched.is_relative_to(path) for watched in ended):
+                known = f"choose from {name_choices(changes.paths, longest=None)}"
+                remedy = known if changes.paths else "the store is empty"
+                raise BrokerError(f"Nothing was imported from {spelled(path)}; {remedy}.")
+        for found in origins.values():
+            changes.withdraw(found)
+        if kept := len({origin.item_id for origin in changes.withdrawn}) - len(changes.removed):
+            warnings.append(f"Kept {kept:,} that another file also supplied.")
+        for watched in ended:
+            del watches[watched]
+            warnings.append(f"{spelled(watched)} is no longer watched.")
+        for watched in watches:
+            warnings += [
+                f"{spelled(path)} will come back, as {spelled(watched)} is watched; move it out of there."
+                for path in origins
+                if path.is_relative_to(watched) and path.exists()
+            ]
+        return revision.commit([], warnings)
+
+
+def read_paths(
+    paths: Sequence[Path], choices: Choices, progress: Progress
+) -> tuple[list[Reading], list[str]]:
+    """The feedback in the files and folders, and a warning for each folder that holds other things too."""
+    names: dict[Path, str] = {}
+    warnings = []
     for path in paths:
-        readings.append(read_feedback(path, choices))
+        listing = list_files(path)
+        if not listing.files:
+            raise BrokerError(
+                f"{spelled(path)} holds no file to import; the kinds read are {', '.join(SUFFIXES)}."
+            )
+        if others := [spelled(other.relative_to(path)) for other in listing.others]:
+            warnings.append(
+                f"Passed over what is of no kind that is read, in {spelled(path)}: {name_choices(others)}."
+            )
+        names |= {
+            file: "" if file == path else spelled(file.parent.relative_to(path)) for file in listing.files
+        }
+
+    progress.begin("Reading", len(names) if len(names) > 1 else None)
+    readings = []
+    for file, folder in names.items():
+        for reading in read_feedback(file, choices):
+            readings.append(
+                replace(reading, name=f"{folder}/{reading.name}") if folder.strip(".") else reading
+            )
         progress.advance(1)
-    return readings
-
-
-@contextmanager
-def _import_lock(home: Home, progress: Progress, on_wait: Callable[[], None]) -> Iterator[None]:
-    create_home(home)
-    with file_lock(home.import_lock, wait=False) as held:
-        if held:
-            yield
-            return
-    progress.begin("Waiting")
-    on_wait()
-    with file_lock(home.import_lock, wait=True):
-        yield
+    return readings, warnings

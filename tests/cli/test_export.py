@@ -15,8 +15,8 @@ from broker.cli.importing import import_and_report
 from broker.ingest.mapping import Choices
 from broker.product.database import PRODUCT
 from broker.product.items import all_items
-from broker.progress import Progress
-from broker.workflows.importing import preview_import
+from broker.workflows.importing import import_paths
+from broker.workflows.revisions import Job
 from mcp_shim.home import Home
 
 TEXTS = [
@@ -70,7 +70,7 @@ def test_a_row_has_the_promised_fields(cli, imported):
 def test_exported_items_import_again_unchanged(cli, imported, home, tmp_path, flag):
     output = tmp_path / "exported"
     cli("export", "items", flag, "--output", output)
-    [again] = preview_import(home, [output], Choices(), Progress())
+    [again] = import_paths(Job(home, "fast", dry_run=True), [output], Choices()).files
     assert (again.added, again.updated, again.unchanged, again.warnings) == (0, 0, len(TEXTS), [])
     other = Home(tmp_path / "other")
     import_and_report(other, [output])

@@ -20,7 +20,8 @@ def read(tmp_path):
             for f, value in columns.items()
             for one in (value if isinstance(value, list) else [value])
         ]
-        return read_feedback(path, Choices(pairs, dates))
+        [reading] = read_feedback(path, Choices(pairs, dates))
+        return reading
 
     return run
 

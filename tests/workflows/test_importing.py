@@ -6,7 +6,8 @@ import pytest
 from broker.ingest.mapping import Choices
 from broker.locks import file_lock
 from broker.progress import Progress
-from broker.workflows import importing
+from broker.workflows import revisions
+from broker.workflows.importing import import_paths
 
 FIRST = "id,text\n1,The login page is very slow\n2,The export drops the last row\n"
 SECOND = "id,text\n1,The login page is very slow today\n3,Please add a dark theme\n"
@@ -18,9 +19,8 @@ def run(home, tmp_path):
         paths = [tmp_path / f"part{number}.csv" for number in range(len(contents))]
         for path, content in zip(paths, contents, strict=True):
             path.write_text(content)
-        return importing.import_files(
-            home, paths, Choices(), embedder="fast", progress=progress or Progress(), on_wait=pytest.fail
-        )
+        job = revisions.Job(home, "fast", progress or Progress(), on_wait=pytest.fail)
+        return import_paths(job, paths, Choices())
 
     return run
 
@@ -45,13 +45,13 @@ def test_importing_again_changes_no_item_and_no_theme(run):
 def test_an_interruption_at_the_last_step_stores_nothing(run, home, monkeypatch):
     run(FIRST)
     before = dump(home)
-    apply_themes = importing.apply_themes
+    apply_themes = revisions.apply_themes
 
     def interrupted(db, plan):
         apply_themes(db, plan)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(importing, "apply_themes", interrupted)
+    monkeypatch.setattr(revisions, "apply_themes", interrupted)
     with pytest.raises(KeyboardInterrupt):
         run(SECOND)
     assert dump(home) == before

@@ -19,8 +19,9 @@ CREATE TABLE items (
 CREATE TABLE files (
     number  INTEGER PRIMARY KEY,
     path    TEXT NOT NULL,  -- absolute
+    sheet   TEXT NOT NULL,  -- empty but in a workbook
     columns TEXT NOT NULL,  -- a sorted JSON list of names
-    UNIQUE (path, columns)
+    UNIQUE (path, sheet, columns)
 ) STRICT;
 
 -- Which files held an item. Overlapping exports give one item several origins.
@@ -29,7 +30,17 @@ CREATE TABLE origins (
     item_id TEXT NOT NULL REFERENCES items (id) ON DELETE CASCADE,
     own_id  TEXT,           -- the id that the file gave it
     digest  TEXT NOT NULL,  -- of the row's cells, whatever they were mapped to
+    place   INTEGER NOT NULL,  -- the row's line, which shows whether a file has lost its end
     PRIMARY KEY (file, item_id)
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX origins_by_item ON origins (item_id);
+
+-- The files and folders that the store mirrors.
+CREATE TABLE watches (
+    path       BLOB PRIMARY KEY,  -- absolute, in the file system's own bytes
+    columns    TEXT NOT NULL,     -- --map, as a JSON list of [field, column]
+    date_order TEXT CHECK (date_order IN ('day-first', 'month-first')),
+    stamp      TEXT NOT NULL,     -- of the path's sizes and times when it was last read
+    problem    TEXT               -- why the store does not match what was read then
+) STRICT;

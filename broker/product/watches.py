@@ -1,0 +1,43 @@
+"""The files and folders that the store mirrors."""
+
+import json
+import os
+import sqlite3
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Watch:
+    path: Path
+    # What --map and --dates said.
+    columns: tuple[tuple[str, str], ...] = ()
+    date_order: Literal["day-first", "month-first"] | None = None
+    # The state of the path when it was last read, and why the store fell short of it, if it did.
+    stamp: str = ""
+    problem: str | None = None
+
+
+def all_watches(db: sqlite3.Connection) -> list[Watch]:
+    return [
+        Watch(
+            Path(os.fsdecode(row["path"])),
+            tuple((field, column) for field, column in json.loads(row["columns"])),
+            row["date_order"],
+            row["stamp"],
+            row["problem"],
+        )
+        for row in db.execute("SELECT * FROM watches ORDER BY path")
+    ]
+
+
+def write_watch(db: sqlite3.Connection, watch: Watch) -> None:
+    db.execute(
+        "REPLACE INTO watches (path, columns, date_order, stamp, problem) VALUES (?, ?, ?, ?, ?)",
+        (os.fsencode(watch.path), json.dumps(watch.columns), watch.date_order, watch.stamp, watch.problem),
+    )
+
+
+def delete_watch(db: sqlite3.Connection, path: Path) -> None:
+    db.execute("DELETE FROM watches WHERE path = ?", (os.fsencode(path),))

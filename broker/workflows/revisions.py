@@ -1,0 +1,120 @@
+"""One change to the feedback in the store: worked out under the import lock, then committed whole."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from broker.database import snapshot, transaction
+from broker.ingest.changes import Changes, FileChanges
+from broker.locks import create_home, file_lock
+from broker.product.database import PRODUCT
+from broker.product.items import all_items, count_items, delete_items, write_items
+from broker.product.origins import all_origins, delete_origins, write_origins
+from broker.product.watches import Watch, all_watches, delete_watch, write_watch
+from broker.progress import Progress
+from broker.settings import EmbedderChoice
+from broker.workflows.theming import ThemeOutcome, apply_themes, plan_themes
+from mcp_shim.home import Home
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """Where a revision is made, and how."""
+
+    home: Home
+    embedder: EmbedderChoice
+    progress: Progress = field(default_factory=Progress)
+    # Called where another import must finish first.
+    on_wait: Callable[[], None] = lambda: None
+    dry_run: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ImportOutcome:
+    files: Sequence[FileChanges]
+    removed: int
+    # Those that are about no one file.
+    warnings: list[str]
+    # None in a dry run.
+    themes: ThemeOutcome | None
+    # In the whole store, afterwards.
+    item_count: int
+
+
+class Revision:
+    """Alter `changes` and `watches`, then commit."""
+
+    def __init__(self, job: Job, db: sqlite3.Connection | None) -> None:
+        self._job, self._db = job, db
+        self._watched = all_watches(db) if db else []
+        self.watches = {watch.path: watch for watch in self._watched}
+
+    @cached_property
+    def changes(self) -> Changes:
+        self._job.progress.begin("Comparing")
+        if self._db is None:
+            return Changes([], [])
+        with snapshot(self._db):
+            return Changes(all_items(self._db), all_origins(self._db))
+
+    def commit(
+        self,
+        files: Sequence[FileChanges],
+        warnings: Sequence[str],
+        before_removing: Callable[[], None] = lambda: None,
+    ) -> ImportOutcome:
+        """`before_removing` is called at the last moment, and can raise to store nothing."""
+        job, db, changes = self._job, self._db, self.changes
+        written, removed = changes.items, changes.removed
+        if db is None or job.dry_run:
+            return ImportOutcome(files, len(removed), list(warnings), None, 0)
+        plan = plan_themes(db, written, removed, embedder=job.embedder, progress=job.progress)
+        job.progress.begin("Saving")
+        if removed:
+            before_removing()
+        with transaction(db):
+            write_items(db, written)
+            write_origins(db, changes.origins)
+            delete_origins(db, changes.withdrawn)
+            delete_items(db, removed)
+            for watch in self._watched:
+                delete_watch(db, watch.path)
+            for watch in self.watches.values():
+                write_watch(db, watch)
+            themes = apply_themes(db, plan)
+            return ImportOutcome(files, len(removed), [*warnings, *themes.warnings], themes, count_items(db))
+
+    def commit_only(self, watch: Watch) -> None:
+        """Store how a watch stands, and nothing else."""
+        if self._db and not self._job.dry_run:
+            with transaction(self._db):
+                write_watch(self._db, watch)
+
+
+@contextmanager
+def revising(job: Job) -> Iterator[Revision]:
+    """A dry run waits for nobody, and creates no home."""
+    if not job.dry_run:
+        with _import_lock(job), PRODUCT.open(job.home) as db:
+            yield Revision(job, db)
+    elif os.path.exists(job.home.product_db):
+        with PRODUCT.open(job.home) as db:
+            yield Revision(job, db)
+    else:
+        yield Revision(job, None)
+
+
+@contextmanager
+def _import_lock(job: Job) -> Iterator[None]:
+    create_home(job.home)
+    with file_lock(job.home.import_lock, wait=False) as held:
+        if held:
+            yield
+            return
+    job.progress.begin("Waiting")
+    job.on_wait()
+    with file_lock(job.home.import_lock, wait=True):
+        yield

@@ -1,0 +1,52 @@
+"""Handing FEEDBACK_DATASET_PATH to `import --watch`, since nothing on agent.sock may name a file."""
+
+import fcntl
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping
+from typing import BinaryIO
+
+from mcp_shim.home import HOME_VARIABLE, Home
+
+DATASET_VARIABLE = "FEEDBACK_DATASET_PATH"
+
+
+def dataset_path() -> str | None:
+    path = os.environ.get(DATASET_VARIABLE)
+    return os.path.abspath(os.path.expanduser(path)) if path else None
+
+
+def handover_lock(home: Home) -> str:
+    """Held from before a handover starts until its import ends. The broker's tools wait for it."""
+    return home.file("handover.lock")
+
+
+def hand_over_dataset(home: Home, environment: Mapping[str, str] = os.environ) -> None:
+    """Start the import, where the variable is set, and return at once. It outlives this process."""
+    path = dataset_path()
+    if path is None:
+        return
+    try:
+        home.create()
+        with _append(handover_lock(home)) as lock, _append(home.log) as log:
+            # Shared, so that no shim waits for another's import. The child keeps it as its standard input.
+            fcntl.flock(lock, fcntl.LOCK_SH)
+            child = subprocess.Popen(
+                [sys.executable, "-P", "-m", "broker", "import", "--watch"],
+                stdin=lock,
+                stdout=subprocess.DEVNULL,
+                stderr=log,
+                cwd="/",
+                env={**environment, HOME_VARIABLE: home.path, DATASET_VARIABLE: path},
+                start_new_session=True,
+            )
+    except OSError as error:
+        print(f"Cannot import {DATASET_VARIABLE} into {home.path} ({error.strerror}).", file=sys.stderr)
+        return
+    threading.Thread(target=child.wait, daemon=True).start()
+
+
+def _append(path: str) -> BinaryIO:
+    return open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600))
