@@ -29,6 +29,11 @@ def main() -> None:
             "`feedback-broker install CLIENT` sets that up. Ctrl-C leaves.",
             file=sys.stderr,
         )
+    if os.environ.get("FEEDBACK_DATASET_PATH") and not options.socket:
+        from mcp_shim.dataset import hand_over_dataset  # these load subprocess, which is slow
+        from mcp_shim.launch import without_settings
+
+        hand_over_dataset(Home(), without_settings(os.environ))
     hello = {
         "wire": WIRE_VERSION,
         "version": __version__,

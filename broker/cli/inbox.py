@@ -25,9 +25,11 @@ def inbox_command(plain: bool) -> None:
     from broker.settings import load_settings
     from broker.terminal.plain import PlainInbox
     from broker.terminal.screen import Screen
+    from mcp_shim.dataset import hand_over_dataset
 
     home = Home()
     settings = load_settings(home)
+    hand_over_dataset(home)
     ensure_broker(home)
     status = with_broker(home, lambda channel: channel.status())
 

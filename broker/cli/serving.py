@@ -31,6 +31,7 @@ def serve_command(review: str | None, port: str | None) -> None:
 
     from broker.server.running import run_broker
     from broker.settings import load_settings
+    from mcp_shim.dataset import hand_over_dataset
 
     if port not in (None, "off") and not (port and port.isdecimal() and int(port) <= 65535):
         raise click.BadParameter("give a number up to 65535, or off", param_hint="--port")
@@ -44,6 +45,7 @@ def serve_command(review: str | None, port: str | None) -> None:
             warn(f"Warning: {warning}")
         say(f"The broker is listening in {home.path}. `feedback-broker` opens the inbox; Ctrl-C ends this.")
 
+    hand_over_dataset(home)
     run_broker(home, settings, on_ready)
 
 

@@ -6,26 +6,26 @@ from mcp.server.mcpserver.exceptions import ResourceError, ResourceNotFoundError
 
 from broker.errors import BrokerError
 from broker.tools.registry import BrokerServer
-from broker.tools.review import read_product
+from broker.tools.review import Review
 from broker.triage.items import item_view, store_summary
-from mcp_shim.home import Home
 
 
-def add_resources(server: BrokerServer, home: Home) -> None:
+def add_resources(server: BrokerServer, review: Review) -> None:
     @server.resource("feedback://summary", title="Feedback summary", mime_type="application/json")
     async def summary() -> str:
         """How much feedback is stored, from which sources and dates, and in how many themes."""
         try:
-            stored = await read_product(home, store_summary)
+            stored, caveats = await review.read(store_summary)
         except BrokerError as error:
             raise ResourceError(str(error)) from None
         advice = None if stored.item_count else "Ask the user to run `feedback-broker import FILE`."
-        return json.dumps(stored.model_dump(mode="json") | {"advice": advice}, ensure_ascii=False)
+        return json.dumps(stored.model_dump(mode="json") | {"advice": advice} | caveats, ensure_ascii=False)
 
     @server.resource("feedback://item/{id}", title="Feedback item", mime_type="application/json")
     async def item(id: str) -> str:
         """One item in full, with its themes and severity."""
         try:
-            return (await read_product(home, lambda db: item_view(db, id))).model_dump_json()
+            view, caveats = await review.read(lambda db: item_view(db, id))
         except BrokerError as error:
             raise ResourceNotFoundError(str(error)) from None
+        return json.dumps(view.model_dump(mode="json") | caveats, ensure_ascii=False)

@@ -10,12 +10,14 @@ from mcp.types import CallToolResult
 from pydantic import BaseModel, Field, create_model
 
 from broker.database import snapshot
+from broker.errors import BrokerError
 from broker.inbox.calls import Submission
 from broker.inbox.queue import Inbox
 from broker.product.database import PRODUCT
 from broker.protocol import Content, Decision
 from broker.settings import ReviewMode
 from broker.tools.callers import ToolContext, call_of, caller_of
+from broker.tools.dataset import Dataset
 from broker.tools.waiting import released_result, tool_result, wait_for_pm
 from mcp_shim.home import Home
 
@@ -37,6 +39,7 @@ def with_review(record: type[BaseModel]) -> type[BaseModel]:
         for name, field in record.model_fields.items()
     }
     fields["review"] = (Decision | None, Field(description="The user's decision; null where not asked"))
+    fields["data_warnings"] = (list[str], Field(default=[], description="Why the data is not current"))
     return create_model(f"{record.__name__}Result", **fields)
 
 
@@ -55,6 +58,7 @@ class Review:
         self._home = home
         self._inbox = inbox
         self._mode = mode
+        self.dataset = Dataset(home, inbox.feed)
 
     async def answer(
         self, ctx: ToolContext, query: Callable[[sqlite3.Connection], Finding], *, waits: bool = False
@@ -63,17 +67,28 @@ class Review:
         call, max_wait = call_of(ctx)
         # A replay gets what the PM was shown, even where the data has changed since.
         request = inbox.replayed(call)
+        caveats: dict[str, list[str]] = {}
         if request is None:
-            finding = await read_product(self._home, query)
+            finding, caveats = await self.read(query, ctx)
             result = finding.result.model_dump(mode="json")
             content = finding.content.model_copy(update={"project": caller_of(ctx).directory})
             if not self._must_ask(finding, waits):
                 inbox.feed.record(call.agent, content)
-                return tool_result(result | {"review": None})
+                return tool_result(result | {"review": None} | caveats)
             request = inbox.ask(call, Submission(content, result, finding.subjects or ()))
         decision = await wait_for_pm(inbox, ctx, request, call.key, max_wait)
         fields = released_result(inbox, request, decision) or dict.fromkeys(inbox.held_result(request) or ())
-        return tool_result(fields | {"review": decision.model_dump(mode="json")}, decision)
+        return tool_result(fields | {"review": decision.model_dump(mode="json")} | caveats, decision)
+
+    async def read(
+        self, query: Callable[[sqlite3.Connection], _Value], ctx: ToolContext | None = None
+    ) -> tuple[_Value, dict[str, list[str]]]:
+        """Query the store once it is current. Where it cannot be made so, `data_warnings` says why."""
+        warnings = await self.dataset.catch_up(ctx)
+        try:
+            return await read_product(self._home, query), {"data_warnings": warnings} if warnings else {}
+        except BrokerError as error:
+            raise BrokerError(" ".join([*warnings, str(error)])) from None
 
     def _must_ask(self, finding: Finding, waits: bool) -> bool:
         if self._mode != "default":

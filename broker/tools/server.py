@@ -4,6 +4,7 @@ from broker.inbox.queue import Inbox
 from broker.settings import ReviewMode
 from broker.tools.feedback import add_feedback_tools
 from broker.tools.prompts import INSTRUCTIONS, add_prompts
+from broker.tools.refreshing import add_refresh_tool
 from broker.tools.registry import BrokerServer
 from broker.tools.resources import add_resources
 from broker.tools.review import Review
@@ -14,7 +15,9 @@ from mcp_shim.home import Home
 def build_server(home: Home, inbox: Inbox, review_mode: ReviewMode) -> BrokerServer:
     server = BrokerServer(INSTRUCTIONS, inbox.feed)
     add_feedback_tools(server, inbox)
-    add_triage_tools(server, Review(home, inbox, review_mode))
-    add_resources(server, home)
+    review = Review(home, inbox, review_mode)
+    add_triage_tools(server, review)
+    add_refresh_tool(server, review)
+    add_resources(server, review)
     add_prompts(server)
     return server
