@@ -39,9 +39,10 @@ def all_passages(db: sqlite3.Connection) -> list[Passage]:
 
 
 def all_memberships(db: sqlite3.Connection) -> list[Membership]:
+    """As grouping placed the items, with no correction."""
     rows = db.execute(
         "SELECT i.id, m.theme, m.position, m.rank, m.centrality "
-        "FROM memberships m JOIN items i ON i.number = m.item"
+        "FROM placements m JOIN items i ON i.number = m.item"
     )
     return [Membership(*row) for row in rows]
 
@@ -56,7 +57,8 @@ def replace_passages(db: sqlite3.Connection, item_ids: Iterable[str], passages: 
 
 
 def write_memberships(db: sqlite3.Connection, memberships: Iterable[Membership]) -> None:
+    """Store where grouping placed the items. `honour_log` makes the corrected memberships from that."""
     db.executemany(
-        f"REPLACE INTO memberships (item, theme, position, rank, centrality) VALUES ({_ITEM}, ?, ?, ?, ?)",
+        f"REPLACE INTO placements (item, theme, position, rank, centrality) VALUES ({_ITEM}, ?, ?, ?, ?)",
         ((m.item_id, m.theme, m.position, m.rank, m.centrality) for m in memberships),
     )

@@ -2,8 +2,10 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Literal
 
 from broker.product.passages import Tone
@@ -19,13 +21,17 @@ class StoredTheme:
 
     @property
     def id(self) -> str:
-        return f"theme-{self.number:02d}"
+        return theme_id_of(self.number)
 
 
 @dataclass(frozen=True, slots=True)
 class SizedTheme:
     theme: StoredTheme
     size: int
+    # Whether the label is the PM's own.
+    named: bool
+    muted: bool
+    merged_ids: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,21 +48,55 @@ class MemberPassage:
     severity: str
 
 
-_SIZED = "SELECT *, (SELECT count(*) FROM memberships WHERE theme = themes.number) AS size FROM themes"
+# The item that stands for a theme is the one that its label quotes, unless that one was moved out.
+_SIZED = """
+    SELECT number, name, muted, kind, keywords, coalesce(name, label) AS label,
+        (SELECT count(*) FROM memberships WHERE theme = t.number) AS size,
+        coalesce(
+            (SELECT id FROM items i JOIN memberships ON item = i.number
+             WHERE id = t.label_item AND theme = t.number),
+            (SELECT id FROM memberships JOIN items i ON item = i.number
+             WHERE theme = t.number ORDER BY centrality DESC, id LIMIT 1)
+        ) AS label_item
+    FROM themes t WHERE EXISTS (SELECT 1 FROM memberships WHERE theme = t.number)
+"""
+
+
+def theme_id_of(number: int) -> str:
+    return f"theme-{number:02d}"
 
 
 def all_themes(db: sqlite3.Connection) -> list[SizedTheme]:
-    """Every theme, the largest first."""
-    return [_sized_theme(row) for row in db.execute(f"{_SIZED} ORDER BY size DESC, number")]
+    """Every theme that has items, as the PM has corrected it, the largest first. Muted ones too."""
+    absorbed = _absorbed(db)
+    return [_sized_theme(row, absorbed) for row in db.execute(f"{_SIZED} ORDER BY size DESC, number")]
 
 
 def find_theme(db: sqlite3.Connection, theme_id: str) -> SizedTheme | None:
-    row = db.execute(f"{_SIZED} WHERE id = ?", (theme_id,)).fetchone()
-    return _sized_theme(row) if row else None
+    """The theme with this id, or the one that it was merged into."""
+    number = "(SELECT coalesce(merged_into, number) FROM themes WHERE id = ?)"
+    row = db.execute(f"{_SIZED} AND number = {number}", (theme_id,)).fetchone()
+    return _sized_theme(row, _absorbed(db)) if row else None
+
+
+def grouped_themes(db: sqlite3.Connection) -> dict[int, StoredTheme]:
+    """By number, the themes as grouping described them, with no correction."""
+    return {row["number"]: _stored_theme(row) for row in db.execute("SELECT * FROM themes")}
 
 
 def count_themes(db: sqlite3.Connection) -> int:
-    return int(db.execute("SELECT count(*) FROM themes").fetchone()[0])
+    has_items = "EXISTS (SELECT 1 FROM memberships WHERE theme = number)"
+    query = f"SELECT count(*) FROM themes WHERE NOT muted AND {has_items}"
+    return int(db.execute(query).fetchone()[0])
+
+
+def last_theme_number(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT coalesce(max(last_theme), 0) FROM theming").fetchone()[0])
+
+
+def take_theme_number(db: sqlite3.Connection) -> int:
+    db.execute("UPDATE theming SET last_theme = last_theme + 1")
+    return last_theme_number(db)
 
 
 def count_unsorted(db: sqlite3.Connection) -> int:
@@ -65,10 +105,10 @@ def count_unsorted(db: sqlite3.Connection) -> int:
 
 
 def count_set_aside(db: sqlite3.Connection) -> int:
-    """The number of items that hold nothing but empty praise and filler."""
+    """The number of unsorted items that hold nothing but empty praise and filler."""
     query = (
-        "SELECT (SELECT count(*) FROM items) - "
-        "(SELECT count(*) FROM (SELECT 1 FROM passages GROUP BY item HAVING count(digest) > 0))"
+        "SELECT count(*) FROM items WHERE NOT EXISTS (SELECT 1 FROM memberships WHERE item = number) "
+        "AND NOT EXISTS (SELECT 1 FROM passages WHERE item = number AND +digest IS NOT NULL)"
     )
     return int(db.execute(query).fetchone()[0])
 
@@ -94,10 +134,31 @@ def write_themes(db: sqlite3.Connection, themes: Iterable[StoredTheme]) -> None:
 
 
 def delete_empty_themes(db: sqlite3.Connection) -> None:
-    db.execute("DELETE FROM themes WHERE NOT EXISTS (SELECT 1 FROM memberships WHERE theme = themes.number)")
+    """A theme that the log names is kept, unlisted while it is empty, as items may come back to it."""
+    db.execute(
+        "DELETE FROM themes WHERE NOT EXISTS (SELECT 1 FROM placements WHERE theme = themes.number) "
+        "AND number NOT IN (SELECT value FROM steps, json_each(steps.themes))"
+    )
 
 
-def _sized_theme(row: sqlite3.Row) -> SizedTheme:
+def _absorbed(db: sqlite3.Connection) -> dict[int, list[StoredTheme]]:
+    parts = defaultdict(list)
+    for row in db.execute("SELECT * FROM themes WHERE merged_into IS NOT NULL ORDER BY number"):
+        parts[row["merged_into"]].append(_stored_theme(row))
+    return parts
+
+
+def _stored_theme(row: sqlite3.Row) -> StoredTheme:
     keywords = tuple(json.loads(row["keywords"]))
-    theme = StoredTheme(row["number"], row["label"], row["label_item"], row["kind"], keywords)
-    return SizedTheme(theme, row["size"])
+    return StoredTheme(row["number"], row["label"], row["label_item"], row["kind"], keywords)
+
+
+def _sized_theme(row: sqlite3.Row, absorbed: Mapping[int, list[StoredTheme]]) -> SizedTheme:
+    theme = _stored_theme(row)
+    parts = absorbed.get(theme.number, [])
+    if parts:
+        lists = [part.keywords for part in (theme, *parts)]
+        in_turn = dict.fromkeys(word for words in zip_longest(*lists) for word in words if word)
+        theme = replace(theme, keywords=tuple(in_turn)[: max(map(len, lists))])
+    named, muted = row["name"] is not None, bool(row["muted"])
+    return SizedTheme(theme, row["size"], named, muted, tuple(part.id for part in parts))

@@ -1,6 +1,7 @@
 """A theme's problem statement, and the document that the PM approves."""
 
 import sqlite3
+from dataclasses import replace
 
 from broker.product import tallies
 from broker.product.tallies import UNKNOWN
@@ -17,8 +18,11 @@ def draft_problem_statement(db: sqlite3.Connection, theme_id: str) -> ProblemSta
     sized = require_theme(db, theme_id)
     theme = sized.theme
     members = member_passages(db, theme.number)
+    evidence = choose_quotes(theme, members)
+    # The statement says how customers put it, and a name that the PM gave is not their wording.
+    as_said = replace(theme, label=" ".join(evidence[0].quote.split()).rstrip(".!")) if sized.named else theme
     facts = ThemeFacts(
-        theme=theme,
+        theme=as_said,
         frequency=frequency_of(db, sized),
         who=who_raised(db, theme.number),
         tones=[member.tone for member in members],
@@ -32,7 +36,7 @@ def draft_problem_statement(db: sqlite3.Connection, theme_id: str) -> ProblemSta
         representative_item_id=theme.label_item,
         who=list(facts.who),
         what=what_happens(facts),
-        evidence=choose_quotes(theme, members),
+        evidence=evidence,
         frequency=facts.frequency,
         suggested_success_metric=success_metric(facts),
     )

@@ -43,6 +43,7 @@ class Theme(BaseModel):
     kind: ThemeKind
     keywords: list[str]
     representative_item_id: str
+    named_by_user: bool = Field(default=False, description="Otherwise the label is a customer's words")
 
 
 class ThemeList(BaseModel):
@@ -51,6 +52,7 @@ class ThemeList(BaseModel):
     unsorted: int = Field(description="The number of items in no theme")
     set_aside: int = Field(default=0, description="How many of the unsorted are only empty praise or filler")
     item_count: int = Field(description="The number of items in the store")
+    muted: list[str] = Field(default=[], description="The ids of the themes that the user keeps out of lists")
 
 
 class Quote(BaseModel):
@@ -78,6 +80,8 @@ class Frequency(BaseModel):
 
 
 class ThemeDetail(Theme):
+    muted: bool = Field(description="Whether the user keeps it out of lists")
+    merged_ids: list[str] = Field(description="The themes merged into it, whose ids now stand for it")
     who: list[SegmentCount]
     frequency: Frequency
     by_severity: dict[Severity, int]

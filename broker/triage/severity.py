@@ -31,7 +31,7 @@ def severity_summary(db: sqlite3.Connection, *, limit: int) -> SeveritySummary:
     by_theme = tallies.severity_by_theme(db)
     themes = [
         ThemeSeverity(theme_id=theme.id, label=theme.label, counts=severity_counts(by_theme[theme.id]))
-        for theme in (sized.theme for sized in all_themes(db))
+        for theme in (sized.theme for sized in all_themes(db) if not sized.muted)
     ]
     themes.sort(key=lambda theme: [-count for count in theme.counts.values()])
     sources = sorted(by_source, key=lambda source: (-by_source[source].total(), source))

@@ -4,6 +4,7 @@ import sqlite3
 
 from broker.errors import BrokerError
 from broker.product import tallies
+from broker.product.corrections import all_steps
 from broker.product.items import count_items
 from broker.product.themes import (
     SizedTheme,
@@ -12,6 +13,7 @@ from broker.product.themes import (
     count_unsorted,
     find_theme,
     member_passages,
+    theme_id_of,
 )
 from broker.triage.evidence import choose_quotes
 from broker.triage.figures import frequency_of, severity_counts, who_raised
@@ -26,13 +28,15 @@ def list_themes(
     db: sqlite3.Connection, *, min_items: int = 1, limit: int | None = None, offset: int = 0
 ) -> ThemeList:
     require_items(db)
-    themes = [sized for sized in all_themes(db) if sized.size >= min_items]
+    stored = all_themes(db)
+    themes = [sized for sized in stored if sized.size >= min_items and not sized.muted]
     return ThemeList(
         themes=[_summary(sized) for sized in themes[offset:][:limit]],
         total=len(themes),
         unsorted=count_unsorted(db),
         set_aside=count_set_aside(db),
         item_count=count_items(db),
+        muted=[sized.theme.id for sized in stored if sized.muted],
     )
 
 
@@ -42,6 +46,8 @@ def get_theme(db: sqlite3.Connection, theme_id: str, *, limit: int, offset: int)
     members = member_passages(db, number)
     return ThemeDetail(
         **dict(_summary(sized)),
+        muted=sized.muted,
+        merged_ids=list(sized.merged_ids),
         who=who_raised(db, number),
         frequency=frequency_of(db, sized),
         by_severity=severity_counts(tallies.count_by(db, "severity", number)),
@@ -51,7 +57,13 @@ def get_theme(db: sqlite3.Connection, theme_id: str, *, limit: int, offset: int)
     )
 
 
+def known_to_pm(db: sqlite3.Connection) -> set[str]:
+    """The ids of the themes that the PM has made or corrected, and so need not be shown as new."""
+    return {theme_id_of(number) for step in all_steps(db) for number in step.themes}
+
+
 def require_theme(db: sqlite3.Connection, theme_id: str) -> SizedTheme:
+    """The theme with this id, or the one that it was merged into."""
     if sized := find_theme(db, theme_id):
         return sized
     require_items(db)
@@ -74,4 +86,5 @@ def _summary(sized: SizedTheme) -> Theme:
         kind=theme.kind,
         keywords=list(theme.keywords),
         representative_item_id=theme.label_item,
+        named_by_user=sized.named,
     )

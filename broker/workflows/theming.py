@@ -24,6 +24,7 @@ from broker.text.embedder_choice import choose_embedder, chosen_embedder
 from broker.text.keyword_query import indexed_text
 from broker.text.vectors import pack
 from broker.triage.descriptions import describe_themes
+from broker.triage.overlay import honour_log
 from broker.triage.placement import memberships_of, place_passages
 from broker.triage.reading import PassageReader
 from broker.triage.severity_rules import judge
@@ -102,7 +103,7 @@ def plan_themes(
     differing = set(before).symmetric_difference(after)
     rewritten = {passage.item_id for passage in differing} - gone
     changed = {passage.theme for passage in differing if passage.theme is not None}
-    earlier = {sized.theme.number: sized.theme for sized in stored_themes.all_themes(db)}
+    earlier = stored_themes.grouped_themes(db)
     themes = describe_themes(placed, changed, earlier)
     memberships = memberships_of(placed, stored_passages.all_memberships(db))
     return ThemePlan(
@@ -130,6 +131,7 @@ def apply_themes(db: sqlite3.Connection, plan: ThemePlan) -> ThemeOutcome:
     write_verdicts(db, plan.verdicts)
     index_words(db, plan.indexed_texts)
     stored_themes.delete_empty_themes(db)
+    honour_log(db)
     stored_vectors.delete_unused_vectors(db)
     return ThemeOutcome(
         theme_count=stored_themes.count_themes(db),
