@@ -73,7 +73,8 @@ class Column:
     def is_question(self) -> bool:
         words = plain(self.heading)
         asks = "?" in self.heading or words.partition(" ")[0] in vocabulary.QUESTION_OPENERS
-        return (asks or words in vocabulary.ANSWERS) and not vocabulary.CLOSED_QUESTION.search(words)
+        is_answer = words in vocabulary.ANSWERS or vocabulary.ANSWER_PREFIX in self.name
+        return (asks or is_answer) and not vocabulary.CLOSED_QUESTION.search(words)
 
     @property
     def ends_like_text(self) -> bool:

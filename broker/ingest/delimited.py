@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 
 from broker.ingest.headers import find_header, known_names
-from broker.ingest.sheets import SAMPLE_ROWS, Line, table_from_sheet
+from broker.ingest.sheets import SAMPLE_ROWS, Line, table_from_sheet, unguarded
 from broker.ingest.tables import MAX_CELL_CHARACTERS, Table, UnreadableError
 
 # In no file, so that a single column keeps its commas.
@@ -22,8 +22,6 @@ _SEPARATORS = {
     "|": "CSV with bars",
 }
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
-# The apostrophe with which exports, ours too, keep a spreadsheet from running a cell.
-_FORMULA_GUARD = re.compile(r"'(?='*[=+\-@])")
 
 
 def read_delimited(text: str) -> Table:
@@ -112,10 +110,6 @@ def _rows(lines: list[str], separator: str, *, quoted: bool = True) -> Iterator[
                 ) from None
             # A cell that only begins with a quotation: "Sync" does nothing.
             cells = next(csv.reader([lines[start - 1]], delimiter=separator, skipinitialspace=True))
-        cells = [_unguarded(cell.strip()) for cell in cells]
+        cells = [unguarded(cell.strip()) for cell in cells]
         if any(cells):
             yield start, cells
-
-
-def _unguarded(cell: str) -> str:
-    return cell[1:] if _FORMULA_GUARD.match(cell) else cell

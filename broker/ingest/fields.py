@@ -84,7 +84,7 @@ class FieldReader:
     def sources(self) -> list[str | None]:
         if "source" in self._mapping.fields:
             return [cell and _fold_source(cell) for cell in self.cells("source")]
-        names = {plain(name) for name in self._table.columns}
+        names = {plain(name.lower().removeprefix("attributes.")) for name in self._table.columns}
         implied = next(
             (source for source, signs in vocabulary.SOURCE_SIGNS.items() if names & set(signs)), None
         )

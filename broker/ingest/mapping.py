@@ -1,5 +1,6 @@
 """Which column gives which field: by --map, else by name, else by content."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -13,6 +14,7 @@ from broker.ingest.vocabulary import plain
 
 # With no name to go by, nearly every value must fit; the rest allows for typing slips.
 BY_CONTENT_SHARE = 0.9
+_ISSUE_KEY = re.compile(r"[A-Z][A-Z\d]+-\d+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +35,8 @@ class ColumnMapping:
     cleared: frozenset[str] = frozenset()
     # The best score, where the user gave it.
     scale: int | None = None
-    # Columns that say who wrote the row.
-    roles: tuple[str, ...] = ()
+    # Columns that say who wrote the row, with the values that mean the company.
+    roles: dict[str, tuple[str, ...]] = field(default_factory=dict)
     is_our_export: bool = False
     warnings: list[str] = field(default_factory=list)
 
@@ -65,6 +67,8 @@ def choose_mapping(table: Table, choices: Choices) -> ColumnMapping:
     free = [column for column in columns if column.name not in given.values() or column.name in texts]
     text = find_text(free, title=title, chosen=texts)
     free = [column for column in free if column.name not in text.names]
+    if any(plain(column.heading) in vocabulary.VOTE_SIGNS for column in free):
+        free = [column for column in free if plain(column.heading) != "score"]
     fields = {name: by_name[column] for name, column in given.items() if column}
     for find in (_by_name, _by_content):
         for name in vocabulary.FIELDS:
@@ -73,7 +77,7 @@ def choose_mapping(table: Table, choices: Choices) -> ColumnMapping:
                 free.remove(column)
 
     cleared = frozenset(name for name, column in given.items() if not column)
-    roles = tuple(column.name for column in free if plain(column.heading) in vocabulary.AUTHOR_ROLES)
+    roles = {c.name: marks for c in free if (marks := vocabulary.COMPANY_MARKS.get(plain(c.heading)))}
     warnings = [] if texts else _doubts(text, free, fields.keys() | cleared)
     return ColumnMapping(text, fields, cleared, scale, roles, warnings=warnings)
 
@@ -97,6 +101,7 @@ _FITS: dict[str, Callable[[Column], bool]] = {
     "date": lambda column: column.share(is_date) >= 0.5,
     "rating": lambda column: column.share(_is_score) >= 0.5,
     "rating_scale": lambda column: column.share(read_score) >= 0.5,
+    "source": lambda column: column.has_words,
     "revenue": lambda column: column.share(lambda value: read_amount(value) is not None) >= 0.5,
 }
 _SOURCES = {spelling for spellings in vocabulary.SOURCE_SPELLINGS.values() for spelling in spellings}
@@ -113,6 +118,11 @@ _SIGNS: dict[str, Callable[[str], object]] = {
 def _by_name(name: str, columns: Sequence[Column]) -> Column | None:
     fits = _FITS.get(name, lambda _: True)
     named = [column for column in columns if column.rank(name) is not None and column.sample and fits(column)]
+    if name == "id":
+        # People know an issue as SUP-21, and not by the number beside it.
+        named = [
+            c for c in named if plain(c.heading) == "key" and c.share(_ISSUE_KEY.fullmatch) == 1
+        ] or named
     return min(named, key=lambda column: column.rank(name) or 0, default=None)
 
 
@@ -165,5 +175,5 @@ def _could_be_text(column: Column, text: TextColumns) -> bool:
     # A heading with a point describes something nested, such as a status.
     if not column.is_varied or ("." in column.heading and not column.is_question):
         return False
-    only_a_title = not text.bodies and not text.answers and not has_known_name(column)
+    only_a_title = not (text.bodies or text.answers or text.threads) and not has_known_name(column)
     return column.is_question or (column.is_prose and (column.ends_like_text or only_a_title))

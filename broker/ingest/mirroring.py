@@ -7,7 +7,7 @@ also loses the PM's work on it, so where the two cannot be told apart the items 
 import shlex
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from broker.errors import BrokerError
@@ -28,14 +28,27 @@ class Mirrored:
     doubts: list[str]
 
 
+@dataclass(slots=True)
+class _Earlier:
+    """What one file or sheet held before."""
+
+    origins: list[Origin] = field(default_factory=list)
+    texts: set[str] = field(default_factory=set)
+
+    @property
+    def places(self) -> dict[str, int]:
+        return {origin.item_id: origin.place for origin in self.origins}
+
+
 def mirror(changes: Changes, path: Path, readings: Sequence[Reading], *, force: bool) -> Mirrored:
     """Take in the readings of all that is at the path, and withdraw what it no longer holds."""
     remedy = f"if that is meant, run `feedback-broker import --watch --force {shlex.quote(spelled(path))}`"
-    earlier: defaultdict[tuple[str, str], list[Origin]] = defaultdict(list)
+    earlier: defaultdict[tuple[str, str], _Earlier] = defaultdict(_Earlier)
     for origin in changes.origins_within(path):
-        earlier[origin.file.part].append(origin)
+        earlier[origin.file.part].origins.append(origin)
+        earlier[origin.file.part].texts.add(changes.item(origin.item_id).text)
     for reading in readings:
-        if not force and _breaks_off(reading, earlier.get(reading.file.part, []), changes):
+        if not force and _breaks_off(reading, earlier[reading.file.part]):
             raise BrokerError(f"{reading.file.path} seems to break off in its last line; {remedy}.")
 
     files = [changes.take(reading, ids_are_lasting=True) for reading in readings]
@@ -44,31 +57,31 @@ def mirror(changes: Changes, path: Path, readings: Sequence[Reading], *, force: 
     for reading in readings:
         by_path[reading.file.path].append(reading)
     doubts = []
-    for (file_path, sheet), origins in earlier.items():
-        lost = {origin.item_id for origin in origins} - held
-        doubt = _doubt(by_path[file_path], sheet, origins, lost) if lost and not force else None
+    for (file_path, sheet), before in earlier.items():
+        lost = before.places.keys() - held
+        doubt = _doubt(by_path[file_path], sheet, before, lost) if lost and not force else None
         if doubt:
             doubts.append(f"{file_path} {doubt}, so {len(lost):,} of its items were not removed; {remedy}.")
         else:
-            changes.withdraw(origin for origin in origins if not changes.was_confirmed(origin))
+            changes.withdraw(origin for origin in before.origins if not changes.was_confirmed(origin))
     return Mirrored(files, doubts)
 
 
-def _breaks_off(reading: Reading, earlier: Sequence[Origin], changes: Changes) -> bool:
+def _breaks_off(reading: Reading, earlier: _Earlier) -> bool:
     """Many whole files lack a last line end, so it takes a second sign."""
-    if reading.ending not in ("open line", "short line") or not earlier:
+    if reading.ending not in ("open line", "short line") or not earlier.origins:
         return False
     last = reading.records[-1]
     last_was_skipped = bool(reading.skipped) and reading.skipped[-1].place > last.place
-    if not last_was_skipped and any(origin.digest == last.digest for origin in earlier):
+    if not last_was_skipped and any(origin.digest == last.digest for origin in earlier.origins):
         return False
-    texts = {changes.item(origin.item_id).text for origin in earlier}
-    shortened = last.item.text not in texts and any(text.startswith(last.item.text) for text in texts)
-    has_shrunk = len(reading.records) < len({origin.item_id for origin in earlier})
+    text = last.item.text
+    shortened = text not in earlier.texts and any(whole.startswith(text) for whole in earlier.texts)
+    has_shrunk = len(reading.records) < len(earlier.places)
     return reading.ending == "short line" or shortened or has_shrunk
 
 
-def _doubt(of_file: Sequence[Reading], sheet: str, earlier: Sequence[Origin], lost: set[str]) -> str | None:
+def _doubt(of_file: Sequence[Reading], sheet: str, earlier: _Earlier, lost: set[str]) -> str | None:
     if not of_file:
         return "is missing"
     if sheet in of_file[0].unread_sheets:
@@ -83,11 +96,11 @@ def _doubt(of_file: Sequence[Reading], sheet: str, earlier: Sequence[Origin], lo
     return None
 
 
-def _has_lost_its_end(reading: Reading, earlier: Sequence[Origin], lost: set[str]) -> bool:
-    places = {origin.item_id: origin.place for origin in earlier}
-    last_kept = max((place for item_id, place in places.items() if item_id not in lost), default=None)
-    if last_kept is None:
+def _has_lost_its_end(reading: Reading, earlier: _Earlier, lost: set[str]) -> bool:
+    if not any(record.item.text in earlier.texts for record in reading.records):
         return False  # other feedback altogether
+    places = earlier.places
+    last_kept = max((place for item_id, place in places.items() if item_id not in lost), default=0)
     # An export of the last 30 days, newest first, loses its end too, but does not shrink by it.
     shortfall = min(sum(place > last_kept for place in places.values()), len(places) - len(reading.records))
     return shortfall > max(FEW_ROWS, SMALL_SHARE * len(places))

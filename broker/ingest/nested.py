@@ -4,10 +4,12 @@ import json
 import re
 from typing import Any
 
+from broker.ingest.answers import answer_cells
 from broker.ingest.envelopes import Contents, open_envelope
 from broker.ingest.figures import unmistakable
 from broker.ingest.positions import Positions
 from broker.ingest.tables import MAX_CELL_CHARACTERS, MAX_NESTING, Row, Skip, Table, UnreadableError
+from broker.ingest.vocabulary import ANSWER_LISTS, plain
 
 # Numbers stay as they are written: a long id would lose digits as a float.
 _DECODER = json.JSONDecoder(
@@ -55,6 +57,9 @@ def flatten(record: dict[str, Any], prefix: str = "", depth: int = 1) -> dict[st
         name = prefix + _storable(key)
         if isinstance(value, dict) and value.get("type") == "doc":
             value = _document_text(value, depth)
+        if plain(key) in ANSWER_LISTS and (answers := _answers(value, depth)):
+            cells.update({prefix + question: answer for question, answer in answers.items()})
+            continue
         if isinstance(value, dict):
             cells.update(flatten(value, f"{name}.", depth + 1))
             continue
@@ -88,6 +93,13 @@ def _parse(text: str) -> list[tuple[int, int, Any]]:
             raise UnreadableError(_TOO_DEEP) from None
         values.append((line, counted, value))
     return values
+
+
+def _answers(value: object, depth: int) -> dict[str, str] | None:
+    entries = list(value.values()) if isinstance(value, dict) else value
+    if not (isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)):
+        return None
+    return answer_cells([flatten(entry, depth=depth + 2) for entry in entries])
 
 
 def _check_depth(value: list[Any] | dict[str, Any], depth: int) -> None:

@@ -11,7 +11,7 @@ from broker.ingest import vocabulary
 from broker.ingest.fields import FieldReader
 from broker.ingest.mapping import ColumnMapping
 from broker.ingest.tables import Row, Skip, Table
-from broker.ingest.threads import customer_messages, is_staff_role
+from broker.ingest.threads import customer_messages
 from broker.ingest.vocabulary import plain
 from broker.ingest.wording import is_non_answer, join_parts, tidy
 from broker.product.items import Item
@@ -54,7 +54,7 @@ def read_records(table: Table, mapping: ColumnMapping, reader: FieldReader) -> I
         if reason := next((reason for column, reason in telltales.items() if column in row.cells), None):
             yield Skip(row.place, reason)
             continue
-        by_staff = any(is_staff_role(row.cells.get(column, "")) for column in mapping.roles)
+        by_staff = any(plain(row.cells.get(column, "")) in marks for column, marks in mapping.roles.items())
         texts = [text for text in _texts(row, mapping, by_staff=by_staff) if text.words]
         if not texts:
             yield Skip(row.place, "written by the company" if by_staff else "no text")

@@ -1,10 +1,10 @@
 """From a grid of cells to a table, accounting for every row that does not fit it."""
 
+import re
 from collections.abc import Sequence
 
 from broker.ingest.headers import column_names, continues_header, find_header
 from broker.ingest.tables import Row, Skip, Table, Unit, UnreadableError, name_places
-from broker.ingest.vocabulary import names_text
 
 # A row's line number and its cells, at least one of which holds something.
 Line = tuple[int, list[str]]
@@ -12,6 +12,8 @@ Line = tuple[int, list[str]]
 # Enough rows to show a sheet's shape.
 SAMPLE_ROWS = 200
 _TOTALS = {"total", "totals", "total:", "grand total"}
+# The apostrophe with which exports, ours too, keep a spreadsheet from running a cell.
+_FORMULA_GUARD = re.compile(r"'(?='*[=+\-@])")
 
 
 def table_from_sheet(lines: Sequence[Line], format_name: str, unit: Unit, *, titled: bool = False) -> Table:
@@ -73,6 +75,9 @@ def _end_of_table(lines: Sequence[Line], start: int, header: list[str]) -> int:
         return len(lines)
     place, cells = lines[end - 1]
     has_gap = lines[end][0] > place + 1 + sum(cell.count("\n") for cell in cells)
-    # Under a first column of feedback, a row that is as wide as the table is one with no other details.
-    could_be_feedback = names_text(header[0]) and len(lines[end][1]) >= len(header)
-    return end if has_gap and not could_be_feedback else len(lines)
+    others_have_details = all(any(cells[1:]) for _, cells in lines[start:end])
+    return end if has_gap and others_have_details else len(lines)
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if _FORMULA_GUARD.match(cell) else cell

@@ -6,11 +6,10 @@ from collections.abc import Mapping
 
 from broker.ingest.dates import is_date
 from broker.ingest.nested import flatten
-from broker.ingest.vocabulary import AUTHOR_ROLES, NAMES, STAFF_ROLES, is_company_voice, plain
+from broker.ingest.vocabulary import AUTHOR_IDS, NAMES, REQUESTER_IDS, THREAD_MARKS, is_company_voice, plain
 
 _SIGNED = re.compile(r"([^;\n]{6,40});([^;\n]{0,130});(.*)", re.DOTALL)
 _MENTION = re.compile(r"\[~[^\]\s]+\] ?")
-_MAINTAINERS = {"owner", "member", "collaborator"}
 
 
 def is_thread(cell: str) -> bool:
@@ -35,18 +34,11 @@ def customer_messages(cell: str, row: Mapping[str, str]) -> list[str]:
     return [_body(message) for message in messages if not _is_the_companys(message, facts)]
 
 
-def is_staff_role(role: str) -> bool:
-    return plain(role) in STAFF_ROLES
-
-
 def _is_the_companys(message: Mapping[str, str], row: Mapping[str, str]) -> bool:
-    if any(is_staff_role(message.get(name, "")) for name in (*AUTHOR_ROLES, "role", "user type")):
+    if any(plain(cell) in THREAD_MARKS[name] for name, cell in message.items() if name in THREAD_MARKS):
         return True
-    if message.get("public") == "false" or "true" in (message.get("private"), message.get("internal")):
-        return True
-    if plain(message.get("author association", "")) in _MAINTAINERS:
-        return True
-    author, requester = message.get("author id"), row.get("requester id")
+    author = next((message[name] for name in AUTHOR_IDS if name in message), None)
+    requester = next((row[name] for name in REQUESTER_IDS if name in row), None)
     return bool(author and requester and author != requester)
 
 

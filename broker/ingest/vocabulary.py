@@ -16,13 +16,16 @@ NAMES = {
     "text": _names(
         """text, feedback, feedback text, review text, review body, review, body, body text, description,
         content, comment, comments, verbatim, message, complaint, quote, transcript, kommentar, commentaire,
-        comentario, commento, opmerking, beschreibung, descripcion, texte, texto, avis"""
+        comentario, commento, opmerking, beschreibung, descripcion, texte, texto, avis, description text,
+        raw, cooked, selftext"""
     ),
-    "title": _names("title, subject, summary, review title, ticket subject, headline, titel, titre, betreff"),
+    "title": _names(
+        "title, subject, summary, review title, ticket subject, ticket name, headline, titel, titre, betreff"
+    ),
     "id": _names(
         """issue key, id, feedback id, item id, ticket id, review id, response id, conversation id, issue id,
         ticket number, case number, case id, submission id, respondent id, record id, message id, comment id,
-        uuid, key, number, reference, ref"""
+        client msg id, uuid, key, number, reference, ref"""
     ),
     "date": _names(
         """date, created at, created, created date, date created, created on, created time, creation date,
@@ -40,13 +43,14 @@ NAMES = {
     "customer_id": _names(
         """customer id, account id, organization id, organisation id, company id, client id, user id,
         requester id, contact id, person id, reporter id, author id, person, user login, author login,
-        customer email, requester email, recipient email, user email, email, email address"""
+        primary customer id, reporter account id, consumer user id, consumer id, customer email,
+        requester email, recipient email, user email, person email, email, email address"""
     ),
     "customer_name": _names(
         """customer name, customer, account name, company name, company, account, organization name,
         organization, organisation, client, requester name, requester, reporter, reporter display name,
         user name, username, author name, author, reviewer name, reviewer nickname, reviewer, user, kunde,
-        cliente"""
+        cliente, associated company, consumer name, person name, contact name"""
     ),
     "customer_segment": _names(
         """customer segment, segment, customer tier, account tier, user segment, tier, customer plan, plan,
@@ -59,6 +63,10 @@ NAMES = {
     ),
 }
 FIELDS = tuple(NAMES)
+# Vendors put these before a name from the table: "Review Stars", `note_title`, "Case Origin".
+_SUBJECTS = frozenset(_names("ticket, review, note, case, issue, feedback, post, conversation"))
+# Beside one of these, a column called "score" counts votes.
+VOTE_SIGNS = frozenset(_names("comment count, num comments, vote count, votes, upvotes, ups, reads"))
 MONTHLY_REVENUE = frozenset(_names("mrr, monthly recurring revenue"))
 
 # A column whose name ends so is the text, where none has a name from the table.
@@ -71,10 +79,14 @@ TEXT_ENDINGS = frozenset(
 RETORTS = frozenset(_names("response, answer, note, notes"))
 # Survey columns that are not put as a question. Each answer is an item of its own.
 ANSWERS = frozenset(_names("pros, cons, likes, dislikes, suggestions, improvements, open ended response"))
+# Keys that hold a survey's questions with their answers, and what the columns made of them begin with.
+ANSWER_LISTS = frozenset(_names("answers, additional answers, comment answers"))
+ANSWER_PREFIX = "answers."
 QUESTION_OPENERS = frozenset(_names("what, why, how, which, any, anything, please, tell, describe"))
 # Questions that ask who the person is, or offer a list of answers to pick from.
 CLOSED_QUESTION = re.compile(
     r"^what (is|s) your (\w+ )?(name|role|title|e ?mail|company|address|department|industry)\b"
+    r"|^(which|what) (plan|tier|team|department|country|version)\b|^answers (\w+ )?(name|e ?mail|company)$"
     r"|^how (satisfied|likely|often|long|many|easy|would you rate)\b(?!.*\bwhy\b)|\ball that apply\b"
 )
 # A column with one of these words is the company's voice, or describes something other than the feedback.
@@ -95,9 +107,34 @@ OTHER_DATES = frozenset(
 )
 ANONYMOUS = frozenset(_names("anonymous, a google user, unknown, guest"))
 # Columns that hold a conversation.
-THREADS = frozenset(_names("comment, comments, conversation parts, messages, replies, thread, threads"))
-AUTHOR_ROLES = frozenset(_names("author type, author role, sender type, sender role, from type, speaker"))
-STAFF_ROLES = frozenset(_names("admin, agent, staff, bot, team, teammate, operator, support, system"))
+THREADS = frozenset(
+    _names("comment, comments, conversation parts, conversations, messages, replies, thread, threads")
+)
+_STAFF = _names("admin, agent, staff, bot, team, teammate, operator, support, system")
+_YES, _NO = ("true", "yes"), ("false", "no")
+# Columns, and the values in them, which show that a row or a message is the company's.
+COMPANY_MARKS = {
+    **dict.fromkeys(_names("author type, author role, sender type, sender role, from type, speaker"), _STAFF),
+    **dict.fromkeys(_names("staff, is staff, author is admin, is bot, system"), _YES),
+    **dict.fromkeys(_names("incoming, inbound"), _NO),
+    "subtype": _names(
+        "bot message, channel join, channel leave, channel topic, channel purpose, channel name"
+    ),
+}
+# These show it only of a message in a thread: a customer can be an admin, and an agent can open their ticket.
+THREAD_MARKS = {
+    **COMPANY_MARKS,
+    **dict.fromkeys(_names("role, user type"), _STAFF),
+    **dict.fromkeys(_names("private, internal"), _YES),
+    **dict.fromkeys(_names("public, jsd public"), _NO),
+    "author association": _names("owner, member, collaborator"),
+    "created by type": ("user",),
+    "type": _names("note, lineitem"),
+    "direction": _names("outbound, outgoing"),
+}
+# Where a message and its row both give one, a message by anyone but the requester is the company's.
+AUTHOR_IDS = _names("author id, author account id")
+REQUESTER_IDS = _names("requester id, fields reporter account id")
 
 # Keys that only wrap a record, and keys under which a record keeps its first message.
 WRAPPERS = frozenset(_names("data, record, payload, node, fields, properties, attributes, airbyte data"))
@@ -121,7 +158,9 @@ SOURCE_SPELLINGS = {
 }
 # Where no column gives the source, one of these columns does.
 SOURCE_SIGNS = {
-    "support_ticket": _names("ticket id, ticket number, requester id, conversation parts total count"),
+    "support_ticket": _names(
+        "ticket id, ticket number, case number, requester id, conversation parts total count"
+    ),
     "app_review": _names("review submit date and time, reviewer nickname, review created version"),
 }
 SEGMENTS = frozenset(_names("enterprise, mid market, midmarket, smb, small business, startup, consumer"))
@@ -131,13 +170,28 @@ CUSTOMER_STATUSES = frozenset(_names("active, churned, trial"))
 EXPORTED_FIELDS = _names("id, text, date, rating, rating_scale, source, customer_id, customer_segment")
 EXPORTED_VERDICTS = _names("theme_id, theme_ids, severity, kind")
 
+_RUN_TOGETHER = {
+    name.replace(" ", ""): name
+    for names in (
+        *NAMES.values(),
+        *SOURCE_SIGNS.values(),
+        THREAD_MARKS,
+        VOTE_SIGNS,
+        AUTHOR_IDS,
+        REQUESTER_IDS,
+    )
+    for name in names
+    if " " in name
+}
+
 
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
-    """One spelling for `createdAt`, `Created_At` and `CREATED AT`."""
+    """One spelling for `createdAt`, `Created_At` and `CREATEDAT`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKD", name))
     bare = "".join(letter for letter in spaced if not unicodedata.combining(letter))
-    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", bare).casefold()))
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", bare).casefold())
+    return _RUN_TOGETHER.get("".join(words)) or " ".join(words)
 
 
 _RANKS = {
@@ -148,7 +202,12 @@ _RANKS = {
 @lru_cache(maxsize=4096)
 def name_rank(field: str, name: str) -> int | None:
     """How good a name this is for the field, 0 being best. The brackets in "ARR (USD)" are ignored."""
-    return _RANKS[field].get(plain(re.sub(r"(?<=.)\(.*\)\s*$", "", name)).replace(" ", ""))
+    ranks = _RANKS[field]
+    words = plain(re.sub(r"(?<=.)\(.*\)\s*$", "", name).replace("#", " number ")).split()
+    if (rank := ranks.get("".join(words))) is not None:
+        return rank
+    rank = ranks.get("".join(words[1:])) if words and words[0] in _SUBJECTS else None
+    return None if rank is None else len(ranks) + rank
 
 
 def names_text(name: str) -> bool:

@@ -7,13 +7,21 @@ from collections.abc import Iterable
 
 from broker.ingest.vocabulary import plain
 
-_BLOCKS = "p|div|br|hr|li|ul|ol|tr|table|h[1-6]|blockquote|pre|section|details|summary"
+_BLOCKS = "p|div|br|hr|li|ul|ol|tr|table|h[1-6]|blockquote|pre|section|details|summary|aside"
 _INLINE = "a|b|i|u|s|em|strong|span|font|code|img|sub|sup|small|td|th|tbody|thead|html|body|meta|o:p"
 # Only known tags count, and only beside a closing one or a break: "<ann@example.com>" and "a < b" are text.
 _IS_HTML = re.compile(rf"</(?:{_BLOCKS}|{_INLINE})>|<br\s*/?>|^<p>|<img\s", re.IGNORECASE)
 _HIDDEN = re.compile(
-    r"<(script|style|head)\b[^<>]*>.*?(?:</\1>|\Z)|<!--.*?(?:-->|\Z)", re.IGNORECASE | re.DOTALL
+    r"<(script|style|head)\b[^<>]*>.*?(?:</\1>|\Z)|<!--.*?(?:-->|\Z)"
+    r'|<aside class="quote\b.*?(?:</aside>|\Z)|<div class="gmail_quote\b.*',
+    re.IGNORECASE | re.DOTALL,
 )
+# An issue template's hints, which stay hidden in the Markdown.
+_TEMPLATE_HINT = re.compile(r"^<!--[^<>]*-->\n?", re.MULTILINE)
+# The earlier mail that a reply quotes is usually the company's.
+_QUOTED_MAIL = re.compile(r"\nOn [^\n]{6,200}(?:\n[^\n]{0,100})?wrote:\s*(?:\n>.*)+")
+# Slack's <@U123>, <!here>, <#C123|general> and <https://example.com|a link>.
+_CHAT_MARKUP = re.compile(r"<(?:@[UW][A-Z\d]+|!here|!channel)> ?|<(?:#C|https?:|mailto:)[^<>|\s]*\|([^<>]*)>")
 _BLOCK_TAG = re.compile(rf"</?(?:{_BLOCKS})(?:\s[^<>]*)?/?>", re.IGNORECASE)
 _CELL_END = re.compile(r"</t[dh]>", re.IGNORECASE)
 _INLINE_TAG = re.compile(rf"</?(?:{_INLINE}|!doctype)(?:\s[^<>]*)?/?>", re.IGNORECASE)
@@ -39,6 +47,7 @@ def tidy(cell: str) -> str:
         text = _CELL_END.sub(" ", _HIDDEN.sub("", text))
         text = _INLINE_TAG.sub("", _BLOCK_TAG.sub("\n", text))
         text = "\n".join(" ".join(line.split()) for line in text.split("\n") if line.strip())
+    text = _CHAT_MARKUP.sub(r"\1", _QUOTED_MAIL.sub("", _TEMPLATE_HINT.sub("", text)))
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace("\r", "\n")
     text = unicodedata.normalize("NFC", text.replace("\xa0", " ")).strip()
     return "" if is_placeholder(text) else text

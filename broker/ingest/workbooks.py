@@ -9,7 +9,7 @@ import zlib
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
 from broker.ingest.figures import unmistakable
-from broker.ingest.sheets import Line, table_from_sheet
+from broker.ingest.sheets import Line, table_from_sheet, unguarded
 from broker.ingest.tables import (
     MAX_CELL_CHARACTERS,
     MAX_SHEET_CELLS,
@@ -111,7 +111,7 @@ def _without_rows(sheet: str, *warnings: str) -> Table:
 def _cell(value: object) -> str:
     """The value as a CSV would hold it, in a spelling that leaves no doubt."""
     if isinstance(value, str):
-        return value.replace("\x00", "").replace("\r\n", "\n").strip()
+        return unguarded(value.replace("\x00", "").replace("\r\n", "\n").strip())
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):

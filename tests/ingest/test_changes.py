@@ -121,3 +121,13 @@ def test_an_update_keeps_what_the_file_has_no_column_for(store, db):
     assert store("id,text,rating\n1,Login is slow,2\n", "ratings.csv") == (0, 1, 0)
     item = next(all_items(db))
     assert (item.rating, item.revenue, item.extra) == (2, 900, {"team": "Web"})
+
+
+def test_a_later_file_takes_the_stores_spelling_of_a_segment_and_a_source(store, db):
+    store("text,segment,source\nLogin is slow,Mid-Market,In-App\nSync fails,Pro,Email\n")
+    later = "text,segment,source\nExport fails,mid_market,in app\nNo dark theme,Pro+,e-mail\n"
+    assert (store(later, "week2.csv"), store(later, "week2.csv")) == ((2, 0, 0), (0, 0, 2))
+    assert [(item.customer_segment, item.source) for item in all_items(db)][2:] == [
+        ("Mid-Market", "in-app"),
+        ("Pro+", "email"),
+    ]

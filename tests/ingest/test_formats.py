@@ -152,6 +152,31 @@ def test_json_lines_are_counted_as_lines(read):
     assert reading.skipped == [Skip(3, "not a JSON object"), Skip(4, "no text")]
 
 
+@reusing_files
+@given(
+    texts=st.lists(st.text('a{}[],:"\\\n', max_size=6).map("Words {}".format), min_size=1, max_size=4),
+    wrap=st.sampled_from(
+        [
+            lambda found: found,
+            lambda found: {"n": [[1]], "data": {"items": found}},
+            lambda found: [{"results": found}],
+        ]
+    ),
+    indent=st.sampled_from([0, 2, "\t"]),
+)
+def test_a_record_of_a_json_document_is_placed_by_its_line(read, texts, wrap, indent):
+    content = json.dumps(wrap([*({"text": text} for text in texts), {"text": ""}]), indent=indent)
+    # Each record opens on the line before its text.
+    lines = [number for number, line in enumerate(content.split("\n")) if line.strip().startswith('"text"')]
+    reading = read(content, "a.json")
+    assert (reading.unit, [one.place for one in (*reading.records, *reading.skipped)]) == ("line", lines)
+
+
+def test_records_that_share_a_line_are_placed_by_their_number(read):
+    reading = read([{"text": "Fine"}, {"text": ""}])
+    assert (reading.unit, reading.skipped) == ("record", [Skip(2, "no text")])
+
+
 def test_a_long_id_keeps_its_digits_and_half_an_emoji_is_replaced(read):
     item = read('{"id": 12345678901234567890123, "text": "Cut \\ud83d"}').records[0].item
     assert (item.id, item.text) == ("12345678901234567890123", "Cut \ufffd")
@@ -167,6 +192,8 @@ REFUSED = {
     "not valid JSON on line 1": ("a.jsonl", '{"text": "Fine"\n{"text": "Good"}\n'),
     "nested more than": ("a.json", "[" * 100_000),
     "32 levels": ("a.json", '{"a":' * 40 + "1" + "}" * 40),
+    "levels deep": ("a.json", '{"text": "Fine", "a":' + "[" * 500 + "]" * 500 + "}"),
+    "a line of over 1,000,000": ("a.txt", "x" * 1_000_001),
     "over 1,000,000 characters": ("a.csv", "text\n" + "x" * 1_000_001),
     "error message": ("a.json", '{"error": "Unauthorized", "message": "Bad credentials"}'),
     "workbook": ("a.xlsx", b"PK\x03\x04 rest"),

@@ -108,3 +108,10 @@ def test_a_response_beside_a_title_is_left_out_and_warned_of(read):
     reading = read("Title,Response\nLogin is slow,Sorry to hear that\nIt drops rows,We are on it\n")
     assert reading.records[0].item.text == "Login is slow"
     assert '"Response"' in reading.warnings[0]
+
+
+def test_the_mail_that_a_reply_quotes_is_left_out(values):
+    mail = (
+        "It still fails.\n\nOn Mon, 2 Mar 2026, Support <help@example.com> wrote:\n> Try again\n> now\nThanks"
+    )
+    assert values("text", [{"text": mail}]) == ["It still fails.\n\nThanks"]
