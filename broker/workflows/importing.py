@@ -1,5 +1,6 @@
 """Import files, or take them out again, and bring the themes up to date, all or nothing."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -38,12 +39,12 @@ def remove_paths(job: Job, paths: Sequence[Path]) -> ImportOutcome:
         for watched in ended:
             del watches[watched]
             warnings.append(f"{spelled(watched)} is no longer watched.")
-        for watched in watches:
-            warnings += [
-                f"{spelled(path)} will come back, as {spelled(watched)} is watched; move it out of there."
-                for path in origins
-                if path.is_relative_to(watched) and path.exists()
-            ]
+        for watched, path in itertools.product(list(watches), origins):
+            if path.is_relative_to(watched):
+                # To be read again, as what was amiss with the folder may be mended now.
+                watches[watched] = replace(watches[watched], stamp="")
+                if path.exists():
+                    warnings.append(f"{spelled(path)} will come back, as its folder is watched; move it out.")
         return revision.commit([], warnings)
 
 

@@ -70,6 +70,27 @@ def test_an_unknown_field_is_a_wrong_call(cli, file):
     assert "customer_segment" in cli("import", file, "--map", "colour=Team", exit_code=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("flags", "advice"),
+    [
+        (["--as", "docs"], "'feedback'"),
+        (["--remove", "--watch"], "without --watch"),
+        (["--force"], "only to --watch"),
+    ],
+)
+def test_flags_that_cannot_be_obeyed_are_a_wrong_call(cli, file, flags, advice):
+    assert advice in cli("import", file, *flags, exit_code=2).stderr
+
+
+def test_a_watch_is_listed_until_it_is_removed(cli, file):
+    cli("import", "--watch", file, "--as", "feedback", "--dates", "day-first")
+    assert cli("import", "--watch").stdout == f"Watching {file} --dates day-first\n  Up to date.\n"
+    file.unlink()
+    assert "--remove PATH` ends the watch" in cli("import", "--watch", exit_code=1).stderr
+    assert json.loads(cli("import", "--remove", file, "--json").stdout)["removed"] == 1
+    assert "Nothing is watched" in cli("import", "--watch").stdout
+
+
 def test_it_says_when_it_must_wait_for_another_import(file, home):
     home.create()
     with file_lock(home.import_lock, wait=True):

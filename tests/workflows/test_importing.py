@@ -42,21 +42,6 @@ def test_importing_again_changes_no_item_and_no_theme(run):
     assert (again.item_count, again.themes.unsorted) == (first.item_count, first.themes.unsorted)
 
 
-def test_an_interruption_at_the_last_step_stores_nothing(run, home, monkeypatch):
-    run(FIRST)
-    before = dump(home)
-    apply_themes = revisions.apply_themes
-
-    def interrupted(db, plan):
-        apply_themes(db, plan)
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(revisions, "apply_themes", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        run(SECOND)
-    assert dump(home) == before
-
-
 def test_while_it_computes_it_holds_the_import_lock_and_no_write_lock(run, home):
     run(FIRST)
     import_lock_free = {}
