@@ -57,6 +57,17 @@ class Database:
                     f"BEGIN IMMEDIATE;\n{steps}\nPRAGMA user_version = {len(self.migrations)};\nCOMMIT;"
                 )
 
+    def exists(self, home: Home) -> bool:
+        return os.path.exists(home.file(self.name))
+
+    def check(self, home: Home) -> None:
+        """Raise where the file is damaged or from a newer version."""
+        path = home.file(self.name)
+        with storage_errors(path), closing(connect(path)) as db:
+            self._is_current(path)
+            if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+                raise BrokerError(f"{path} {_RESTORE}.")
+
     def _migrate_without_broker(self, home: Home) -> None:
         create_home(home)
         deadline = time.monotonic() + MIGRATION_WAIT_SECONDS

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from mcp_shim import __version__
+
 RequestKind = Literal["question", "draft", "themes", "brief", "change", "result"]
 Status = Literal["pending", "approved", "replied", "rejected", "superseded"]
 Move = Literal["approve", "reply", "reject"]
@@ -83,6 +85,15 @@ class BrokerStatus(Record):
     agents: int
     screens: int
     warnings: list[str]
+
+    def restart_advice(self) -> str:
+        """Empty unless the broker is another version than this process."""
+        if self.version == __version__:
+            return ""
+        return (
+            f"The broker is version {self.version} and this command is {__version__}; "
+            "restart it with `feedback-broker stop` and then `feedback-broker`."
+        )
 
 
 class GetStatus(Record):

@@ -1,3 +1,6 @@
+import asyncio
+import functools
+import inspect
 import os
 import shutil
 import subprocess
@@ -14,6 +17,23 @@ SAMPLE = Path(__file__).parents[1] / "data" / "feedback.jsonl"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if inspect.iscoroutinefunction(getattr(item, "obj", None)):
+            item.obj = _with_deadline(item.obj)
+
+
+def _with_deadline(test):
+    """A wait for an event that never comes fails at its own line, and fixtures still clean up."""
+
+    @functools.wraps(test)
+    async def bounded(**arguments):
+        async with asyncio.timeout(120):
+            await test(**arguments)
+
+    return bounded
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ import click
 
 from broker.cli.connection import ensure_broker, with_broker
 from broker.cli.output import say, warn
-from broker.cli.serving import version_warning
 from broker.errors import BrokerError
 from mcp_shim.home import Home
 
@@ -35,7 +34,7 @@ def inbox_command(plain: bool) -> None:
 
     async def run() -> "Session":
         inbox = PlainInbox(home, settings) if plain else Screen(home, settings)
-        inbox.desk.notice = " ".join(version_warning(status) or status.warnings)
+        inbox.desk.notice = status.restart_advice() or " ".join(status.warnings)
         inbox.desk.notice_is_error = True
         await inbox.run()
         return inbox

@@ -7,7 +7,7 @@ import sys
 import click
 
 from broker.cli.output import warn
-from broker.errors import BrokerError
+from broker.errors import explanation
 from mcp_shim import __version__
 
 # In the order of `--help`: the name, and the module of `broker.cli` whose `<name>_command` it is.
@@ -26,6 +26,9 @@ _COMMANDS = {
     "status": "serving",
     "stop": "serving",
     "install": "installing",
+    "doctor": "doctor",
+    "backup": "backups",
+    "restore": "backups",
 }
 
 
@@ -59,9 +62,9 @@ def main() -> None:
     os.umask(0o077)
     try:
         commands(prog_name="feedback-broker")
-    except BrokerError as error:
-        warn(f"Error: {error}")
-        sys.exit(1)
-    except OSError as error:
-        warn(f"Error: {error.filename or 'The system'}: {error.strerror or error}; mend that and try again.")
+    except Exception as error:
+        reason = explanation(error)
+        if reason is None:
+            raise
+        warn(f"Error: {reason}")
         sys.exit(1)

@@ -11,7 +11,6 @@ from broker.cli.connection import allow_starting, with_broker
 from broker.cli.output import json_option, print_json, say, warn
 from broker.errors import BrokerError
 from broker.locks import create_home, file_lock
-from mcp_shim import __version__
 from mcp_shim.home import Home
 
 if TYPE_CHECKING:
@@ -64,18 +63,9 @@ def status_command(as_json: bool) -> None:
     say(f"Inboxes:  {status.screens:,} open")
     say(f"Review:   {status.review}")
     say(f"Port:     {f'127.0.0.1:{status.port} (ask only)' if status.port else 'off'}")
-    for warning in [*status.warnings, *version_warning(status)]:
+    for warning in filter(None, [*status.warnings, status.restart_advice()]):
         warn(f"Warning: {warning}")
     return None
-
-
-def version_warning(status: "BrokerStatus") -> list[str]:
-    if status.version == __version__:
-        return []
-    return [
-        f"The broker is version {status.version} and this command is {__version__}; "
-        "restart it with `feedback-broker stop` and then `feedback-broker`."
-    ]
 
 
 @click.command("stop")

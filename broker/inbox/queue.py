@@ -4,7 +4,7 @@ No method awaits, so each is atomic on the broker's event loop, and each commits
 """
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -74,9 +74,8 @@ class Inbox:
     def held_result(self, request: Request) -> dict[str, Any] | None:
         return self._store.held_result(request)
 
-    def has_approved(self, subjects: Iterable[str]) -> bool:
-        approved = self._store.approved_subjects()
-        return approved.issuperset(subjects)
+    def has_approved(self, subjects: Collection[str]) -> bool:
+        return bool(subjects) and self._store.approved_subjects().issuperset(subjects)
 
     def replayed(self, call: Call) -> Request | None:
         """The request that this very call made before its connection broke."""

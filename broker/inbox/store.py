@@ -123,6 +123,12 @@ class Store:
     def remove_deliveries(self, key: str) -> None:
         self._db.execute("DELETE FROM deliveries WHERE key = ?", (key,))
 
+    def count_all_as_delivered(self) -> None:
+        """After a restore nobody knows which decisions have been used since, so no retry may collect one."""
+        self._db.execute(
+            "INSERT OR IGNORE INTO deliveries (number, key) SELECT number, 'restored' FROM decisions"
+        )
+
     def save_unsent(self, request: Request, text: str) -> None:
         table = "decisions" if request.decision else "pending"
         self._db.execute(f"UPDATE {table} SET unsent = ? WHERE number = ?", (text, request.number))

@@ -4,7 +4,7 @@ import contextlib
 import logging
 import os
 
-from broker.errors import BrokerError
+from broker.errors import explanation
 from mcp_shim.home import Home
 
 logger = logging.getLogger("broker")
@@ -20,13 +20,11 @@ def main() -> None:
     home = Home()
     try:
         _serve(home)
-    except BrokerError as error:
-        _report(str(error))
-    except OSError as error:
-        _report(f"{error.filename or home.path}: {error.strerror or error}; mend that and try again.")
     except Exception as error:
-        logger.exception("The broker failed")
-        _report(f"It failed with {error!r}; see {home.log}.")
+        reason = explanation(error)
+        logger.error(reason or "The broker failed", exc_info=reason is None)
+        with contextlib.suppress(OSError):  # whoever started us may have gone
+            os.write(1, (reason or f"It failed with {error!r}; see {home.log}.").encode(errors="replace"))
 
 
 def _serve(home: Home) -> None:
@@ -48,12 +46,6 @@ def _serve(home: Home) -> None:
     with contextlib.suppress(AlreadyRunning):
         run_broker(home, load_settings(home), on_ready)
         logger.info("Broker stopped")
-
-
-def _report(reason: str) -> None:
-    logger.error(reason)
-    with contextlib.suppress(OSError):
-        os.write(1, f"{reason}\n".encode(errors="replace"))
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ class ReviewSocket:
         lines = Lines(stream)
         while True:
             try:
-                await self._run(_read_command(await lines.receive()), stream)
+                await self._run(read_command(await lines.receive()), stream)
             except (BrokerError, wire.WireError) as error:
                 await _send(stream, error=str(error))
 
@@ -91,7 +91,7 @@ class ReviewSocket:
             self.screens -= 1
 
 
-def _read_command(line: bytes) -> protocol.Command:
+def read_command(line: bytes) -> protocol.Command:
     message = wire.decode(line)
     their_wire = message.get("wire", wire.WIRE_VERSION)
     if their_wire != wire.WIRE_VERSION and message.get("op") not in _ANY_VERSION:

@@ -10,6 +10,7 @@ import socket
 import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 
 import anyio
 
@@ -119,6 +120,7 @@ def _broker_lock(home: Home) -> Iterator[None]:
     while time.monotonic() < deadline:
         with file_lock(home.broker_lock, wait=False) as held:
             if held:
+                Path(home.broker_lock).write_text(f"{os.getpid()}\n")  # for `doctor` to name
                 yield
                 return
         if accepts(home.review_socket):
@@ -128,8 +130,7 @@ def _broker_lock(home: Home) -> Iterator[None]:
             )
         time.sleep(0.05)
     raise BrokerError(
-        f"Another process holds {home.broker_lock} but does not listen; "
-        f"find it with `lsof {home.broker_lock}` and end it."
+        f"Another process holds {home.broker_lock} but does not listen; run `feedback-broker doctor`."
     )
 
 

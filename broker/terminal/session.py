@@ -13,6 +13,7 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.key_binding import KeyBindings
 from prompt_toolkit.layout import BufferControl, Dimension, Layout, Window
 from prompt_toolkit.layout.processors import Processor, Transformation, TransformationInput
+from prompt_toolkit.output import ColorDepth
 from prompt_toolkit.output.vt100 import Vt100_Output
 
 from broker import protocol
@@ -34,6 +35,7 @@ class Session(ABC):
         self.link = BrokerLink(home, self.redraw, restarts_broker=restarts_broker)
         self.desk = Desk(self.link, via, self.redraw)
         self.is_loaded = False
+        self._is_editing = False
         self.reply_window = Window(
             BufferControl(self.desk.reply, input_processors=[Inert()]),
             height=Dimension(min=1, max=_MAX_REPLY_LINES),
@@ -41,7 +43,7 @@ class Session(ABC):
             wrap_lines=True,
             get_line_prefix=self._prompt,
         )
-        self._output = Vt100_Output.from_pty(sys.stdout)
+        self._output = Vt100_Output.from_pty(sys.stdout, default_color_depth=ColorDepth.from_env())
         self._output.enable_cpr = False  # only menus need the cursor's position, and some terminals never say
         self._alerts = Alerts(self._output, settings)
         self._redraw_when_open: Callable[[], object] = lambda: None
@@ -110,8 +112,13 @@ class Session(ABC):
 
     async def edit_reply(self) -> None:
         before = self.desk.reply.text
-        await self.desk.reply.open_in_editor()
-        self.desk.guard.drawn(None)  # the editor's last Enter must not count here
+        self._is_editing = True  # so that the editor's last Enter does not count here
+        try:
+            await self.desk.reply.open_in_editor()
+        finally:
+            self._is_editing = False
+            self.desk.guard.drawn(None)
+            self.redraw()
         if self.desk.reply.text == before:
             self.desk.tell("The editor changed nothing. $VISUAL or $EDITOR chooses the editor.")
 
@@ -127,7 +134,8 @@ class Session(ABC):
         return [(style if self.desk.request else "dim", " " * len(prompt) if line or wrap else prompt)]
 
     def _after_draw(self, app: Application[None]) -> None:
-        self.desk.guard.drawn(self.desk.subject if self.request_is_drawn() else None)
+        is_drawn = self.request_is_drawn() and not self._is_editing
+        self.desk.guard.drawn(self.desk.subject if is_drawn else None)
         self._alerts.count(self.desk.pending_count)
         self._redraw_when_open()
         if app.loop and (seconds := self.desk.guard.seconds_left()):

@@ -20,7 +20,10 @@ HANDSHAKE = {
 
 
 def call(agent, tool, **arguments):
-    return asyncio.ensure_future(agent.call_tool(tool, arguments))
+    task = asyncio.create_task(agent.call_tool(tool, arguments))
+    # A call that a test leaves waiting fails when its client closes, and that is no fault.
+    task.add_done_callback(lambda done: done.cancelled() or done.exception())
+    return task
 
 
 async def ask(broker, agent, work_summary, **arguments):

@@ -9,7 +9,9 @@ from contextlib import asynccontextmanager
 import pexpect
 import pyte
 
-PATIENCE_SECONDS = 60
+from broker.terminal.bursts import PAUSE_SECONDS
+
+PATIENCE_SECONDS = 45
 ENTER, ESCAPE, TAB = "\r", "\x1b", "\t"
 UP, DOWN, PAGE_DOWN, ALT_ENTER = "\x1b[A", "\x1b[B", "\x1b[6~", "\x1b\r"
 READY = "Enter approves ·"
@@ -56,15 +58,23 @@ class Terminal:
     async def loses(self, text):
         await self.until(lambda: text not in self.text, f"to stop showing {text!r}")
 
+    async def pause(self):
+        """The gap between a person's keys. Without one, the inbox rightly takes them for a paste."""
+        await asyncio.sleep(4 * PAUSE_SECONDS)
+
+    async def press_enter(self):
+        await self.pause()
+        self.send(ENTER)
+
     async def approve(self, title):
         await self.sees(title, READY)
-        self.send(ENTER)
+        await self.press_enter()
 
     async def reply(self, title, words):
         await self.sees(title, READY)
         self.send(words)
         await self.sees("Enter sends")
-        self.send(ENTER)
+        await self.press_enter()
 
     async def exit_code(self):
         await self.until(lambda: self.ended, "to end")
@@ -119,3 +129,14 @@ async def open_terminal(environment, *arguments, columns=100, rows=30, command=N
         yield terminal
     finally:
         terminal.kill()
+
+
+async def walk_through_demo(screen):
+    await screen.sees("a script, not an AI")
+    await screen.approve("What customers say")
+    await screen.approve("Drafted from")
+    await screen.reply("What should I look into next?", "bank")
+    await screen.sees('You wrote "bank"', "The best of")
+    await screen.approve("Is that all?")
+    assert await screen.exit_code() == 0
+    assert "That was the whole loop" in screen.text

@@ -1,0 +1,44 @@
+"""`backup` and `restore`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from broker.cli.output import json_option, print_json, say, warn
+from mcp_shim.home import Home
+
+_file = click.argument("file", type=click.Path(path_type=Path))
+
+
+@click.command("backup")
+@_file
+@json_option
+def backup_command(file: Path, as_json: bool) -> None:
+    """Save all data and settings to FILE. Safe while the broker runs."""
+    from broker.workflows.backups import write_backup
+
+    write_backup(Home(), file)
+    size = file.stat().st_size
+    if as_json:
+        print_json({"file": str(file), "bytes": size})
+    else:
+        say(f"Saved {file} ({size / 1e6:.1f} MB). It holds your customers' feedback, so keep it private.")
+
+
+@click.command("restore")
+@_file
+@json_option
+def restore_command(file: Path, as_json: bool) -> None:
+    """Go back to the backup in FILE, keeping what it replaces."""
+    from broker.workflows.restoring import restore_backup
+
+    restored = restore_backup(Home(), file)
+    if as_json:
+        print_json(asdict(restored))
+        return
+    for warning in restored.warnings:
+        warn(f"Warning: {warning}")
+    say(f"Restored {file}. `feedback-broker` opens the inbox.")
+    if restored.replaced:
+        say(f"What it replaced is kept in {restored.replaced}.")

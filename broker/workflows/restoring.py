@@ -1,0 +1,78 @@
+"""Replacing a home's data with a backup's, without losing the one or reusing anything from the other."""
+
+import contextlib
+import os
+import tempfile
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from broker.errors import BrokerError
+from broker.inbox.store import INBOX, Store
+from broker.locks import create_home, file_lock
+from broker.product.database import PRODUCT
+from broker.product.theme_numbers import continue_theme_numbers
+from broker.workflows.backups import DATABASES, unpack_backup
+from mcp_shim.home import Home
+
+# SQLite's own files beside a database. The write-ahead log may hold its last commits.
+_COMPANIONS = ("-wal", "-shm")
+
+
+@dataclass(frozen=True)
+class Restored:
+    replaced: str | None  # a home of its own, holding what was there
+    warnings: list[str]
+
+
+def restore_backup(home: Home, source: Path) -> Restored:
+    create_home(home)
+    with (
+        file_lock(home.broker_lock, wait=False) as has_no_broker,
+        file_lock(home.import_lock, wait=False) as has_no_import,
+        tempfile.TemporaryDirectory(dir=home.path, prefix=".restore-") as scratch,
+    ):
+        if not has_no_broker:
+            raise BrokerError("A broker is using this home; run `feedback-broker stop`, then restore.")
+        if not has_no_import:
+            raise BrokerError("An import is running in this home; restore once it has ended.")
+        staging = Home(scratch)
+        unpack_backup(source, staging)
+        with INBOX.open(staging) as db:
+            Store(db).count_all_as_delivered()
+        # Earlier restores count too, in case one was cut short before its files were in place.
+        earlier = [Home(folder) for folder in sorted(Path(home.path).glob("replaced-*"))]
+        for other in earlier:
+            _keep_theme_ids_used(staging, other)
+        warnings = _keep_theme_ids_used(staging, home)
+        names = [database.name for database in DATABASES] + ["config.toml"] * os.path.exists(staging.config)
+        replaced = _set_aside(home, names)
+        for name in names:
+            os.replace(staging.file(name), home.file(name))
+    return Restored(replaced, warnings)
+
+
+def _keep_theme_ids_used(staging: Home, other: Home) -> list[str]:
+    if not os.path.exists(other.product_db):
+        return []
+    try:
+        PRODUCT.migrate(other)
+        with PRODUCT.open(other) as replaced, PRODUCT.open(staging) as db:
+            continue_theme_numbers(db, replaced)
+    except BrokerError:
+        return [
+            "The replaced product.db cannot be read, so theme ids given since the backup may be given again."
+        ]
+    return []
+
+
+def _set_aside(home: Home, names: list[str]) -> str | None:
+    """Move the files, and do not copy them: they may be damaged, and the disk may be full."""
+    if not any(os.path.exists(home.file(name)) for name in names):
+        return None
+    kept = Home(tempfile.mkdtemp(dir=home.path, prefix=f"replaced-{datetime.now():%Y%m%d-%H%M%S}-"))
+    for name in names:
+        for ending in ("", *_COMPANIONS):
+            with contextlib.suppress(FileNotFoundError):
+                os.replace(home.file(name + ending), kept.file(name + ending))
+    return kept.path

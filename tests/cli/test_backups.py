@@ -1,0 +1,116 @@
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.agents import ask, call, decision_of
+
+
+def import_topic(cli, tmp_path, name, sentence):
+    (tmp_path / name).write_text(json.dumps([{"text": f"{sentence}, {n} times today"} for n in range(2, 14)]))
+    cli("import", tmp_path / name)
+
+
+def exported(cli):
+    return [json.loads(line) for line in cli("export", "items").stdout.splitlines()]
+
+
+def theme_ids(items):
+    return {item["theme_id"] for item in items} - {None}
+
+
+async def test_a_backup_of_a_running_broker_restores_whole_and_keeps_what_it_replaces(
+    sample, broker, agent, cli, tmp_path, monkeypatch
+):
+    (broker.home / "config.toml").write_text("bell = false\n")
+    _, request = await ask(broker, agent, "Pending at the backup")
+    cli("backup", tmp_path / "monday.zip")
+    monday = exported(cli)
+
+    await broker.pm.reply(request.id, "Decided after the backup")
+    import_topic(cli, tmp_path, "parrots.json", "The parrot mascot squawks through my speakers")
+    tuesday = exported(cli)
+    (broker.home / "config.toml").write_text("bell = true\n")
+    assert "feedback-broker stop" in cli("restore", tmp_path / "monday.zip", exit_code=1).stderr
+
+    await broker.kill()
+    restored = json.loads(cli("restore", tmp_path / "monday.zip", "--json").stdout)
+    await broker.start()
+    assert exported(cli) == monday
+    assert [one.id for one in await broker.pm.pending()] == [request.id]
+    assert (broker.home / "config.toml").read_text() == "bell = false\n"
+
+    import_topic(cli, tmp_path, "kettles.json", "Our office kettle boils over onto the carpet")
+    new_ids = theme_ids(exported(cli)) - theme_ids(monday)
+    assert new_ids
+    assert theme_ids(tuesday) - theme_ids(monday)
+    assert not new_ids & theme_ids(tuesday)
+
+    monkeypatch.setenv("FEEDBACK_BROKER_HOME", restored["replaced"])
+    assert exported(cli) == tuesday
+    assert "Decided after the backup" in cli("history", "--json").stdout
+
+
+async def test_an_approval_used_since_the_backup_is_not_used_again(broker, cli, tmp_path):
+    async with broker.agent("--max-wait", "0") as agent:
+
+        async def status():
+            return (await decision_of(call(agent, "interactive_feedback", work_summary="Deploy")))["status"]
+
+        assert await status() == "pending"
+        await broker.pm.approve((await broker.pm.next_request()).id)
+        cli("backup", tmp_path / "backup.zip")
+        assert await status() == "approved"
+        await broker.kill()
+        cli("restore", tmp_path / "backup.zip")
+        await broker.start()
+        assert await status() == "pending"
+
+
+def test_a_backup_mends_a_damaged_home(sample, home, cli, tmp_path):
+    cli("backup", tmp_path / "backup.zip")
+    before = exported(cli)
+    Path(home.product_db).write_text("Overwritten by accident. " * 99)
+    assert "may be given again" in cli("restore", tmp_path / "backup.zip").stderr
+    assert exported(cli) == before
+
+
+@pytest.mark.parametrize(
+    ("fault", "advice"),
+    [
+        ("missing", "check the path"),
+        ("cut", "not a whole backup"),
+        ("newer", "upgrade"),
+        ("damaged", "is damaged"),
+    ],
+)
+def test_a_bad_backup_changes_nothing(sample, home, cli, tmp_path, fault, advice):
+    good, bad = tmp_path / "good.zip", tmp_path / "bad.zip"
+    cli("backup", good)
+    swaps = {
+        "newer": {"feedback-broker-backup.json": b'{"format": 99}'},
+        "damaged": {"product.db": b"junk" * 999},
+    }
+    if fault == "cut":
+        bad.write_bytes(good.read_bytes()[:-200])
+    elif fault in swaps:
+        with zipfile.ZipFile(good) as source, zipfile.ZipFile(bad, "w") as target:
+            for name in source.namelist():
+                target.writestr(name, swaps[fault].get(name) or source.read(name))
+    before = Path(home.product_db).read_bytes()
+    (sentence,) = cli("restore", bad, exit_code=1).stderr.splitlines()
+    assert advice in sentence
+    assert Path(home.product_db).read_bytes() == before
+    assert not list(Path(home.path).glob("replaced-*"))
+
+
+def test_a_backup_overwrites_only_another_backup(sample, home, cli, tmp_path):
+    assert "is not a backup" in cli("backup", home.product_db, exit_code=1).stderr
+    assert "does not exist" in cli("backup", tmp_path / "no" / "b.zip", exit_code=1).stderr
+    cli("backup", tmp_path / "b.zip")
+    cli("backup", tmp_path / "b.zip")
+
+
+def test_an_empty_home_has_nothing_to_back_up(cli, tmp_path):
+    assert "nothing to back up" in cli("backup", tmp_path / "b.zip", exit_code=1).stderr
