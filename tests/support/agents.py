@@ -109,13 +109,14 @@ def decision_in(answer):
 
 
 @asynccontextmanager
-async def wire_agent(*flags, command=SHIM, environment=None, initialize=True):
+async def wire_agent(*flags, command=SHIM, environment=None, initialize=True, cwd=None):
     process = await asyncio.create_subprocess_exec(
         *command,
         *map(str, flags),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         env=environment or os.environ,
+        cwd=cwd,
         start_new_session=True,
         limit=1 << 26,
     )

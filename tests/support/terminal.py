@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import sys
+import time
 from contextlib import asynccontextmanager
 
 import pexpect
@@ -30,6 +31,7 @@ class Terminal:
         self.screen = pyte.Screen(columns, rows)
         self.written = b""
         self.ended = False
+        self.read_at = 0.0
         self._stream = pyte.ByteStream(self.screen)
         self._changed = asyncio.Event()
         self.child = pexpect.spawn(
@@ -113,6 +115,7 @@ class Terminal:
         if not data:
             asyncio.get_running_loop().remove_reader(self.child.child_fd)
             self.ended = True
+        self.read_at = time.perf_counter()
         self.written += data
         self._stream.feed(data)
         self._changed.set()
