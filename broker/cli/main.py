@@ -15,6 +15,8 @@ _COMMANDS = {
     "inbox": "inbox",
     "demo": "demo",
     "import": "importing",
+    "themes": "themes",
+    "search": "searching",
     "export": "exporting",
     "pending": "requests",
     "show": "requests",

@@ -26,10 +26,12 @@ class Submission:
     content: Content
     held_result: dict[str, Any] | None = None
     subjects: tuple[str, ...] = ()  # what an approval covers, so that it need not be asked again
+    asked: str | None = None  # stands for the content, where a retry's would differ
 
     def fingerprint(self, call: Call) -> str | None:
         """Equal where the same caller asks the same again. None for callers that cannot be told apart."""
         if not call.authenticated:
             return None
-        whole = json.dumps([call.caller, self.content.model_dump(mode="json"), self.held_result])
+        same = self.asked or [self.content.model_dump(mode="json"), self.held_result]
+        whole = json.dumps([call.caller, same])
         return hashlib.sha256(whole.encode()).hexdigest()

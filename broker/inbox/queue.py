@@ -85,7 +85,7 @@ class Inbox:
         """The call's own request, or the one that it retries, or a new one. Go straight on to `waiting`."""
         with self._writing():
             request = self.replayed(call)
-            if request is None and (request := self._retried(call, submission)):
+            if request is None and (request := self.retried(call, submission)):
                 self._store.hand_over(request, call.key)
             if request is None:
                 if self._store.count_pending(call.caller) >= MAX_PENDING_PER_CALLER:
@@ -160,7 +160,7 @@ class Inbox:
                 self._waiters.pop(key).deliver(decision)
             self.feed.announce(request.id)
 
-    def _retried(self, call: Call, submission: Submission) -> Request | None:
+    def retried(self, call: Call, submission: Submission) -> Request | None:
         fingerprint = submission.fingerprint(call)
         earlier = self._store.undelivered(fingerprint) if fingerprint else []
         free = (

@@ -94,15 +94,27 @@ def standing_steps(db: sqlite3.Connection) -> list[StoredStep]:
     return [step for step in all_steps(db) if not step.undone]
 
 
+def log_version(db: sqlite3.Connection) -> tuple[int, int]:
+    """Another after every correction and every undo."""
+    made, undone = db.execute("SELECT count(*), count(undone_at) FROM corrections").fetchone()
+    return made, undone
+
+
 def store_identity(db: sqlite3.Connection) -> str:
     return str(db.execute("SELECT token FROM identity").fetchone()[0])
 
 
-def record_outcome(db: sqlite3.Connection, request_id: str, problem: str | None) -> None:
-    db.execute("INSERT INTO change_outcomes (request_id, problem) VALUES (?, ?)", (request_id, problem))
+def record_outcome(db: sqlite3.Connection, request_id: str, outcome: str) -> None:
+    db.execute("INSERT INTO change_outcomes (request_id, outcome) VALUES (?, ?)", (request_id, outcome))
 
 
-def find_outcomes(db: sqlite3.Connection, request_ids: Iterable[str]) -> dict[str, str | None]:
-    """For each of the requests that has an outcome: its problem, or None where it was applied."""
+def find_outcomes(db: sqlite3.Connection, request_ids: Iterable[str]) -> dict[str, str]:
+    """For each of the requests that has an outcome: that, as JSON."""
     query = "SELECT * FROM change_outcomes WHERE request_id IN (SELECT value FROM json_each(?))"
     return dict(db.execute(query, (json.dumps(list(request_ids)),)))
+
+
+def unapplied_changes(db: sqlite3.Connection) -> dict[str, str]:
+    """By request id, why an approved change was not made."""
+    query = "SELECT request_id, json_extract(outcome, '$.problem') AS problem FROM change_outcomes"
+    return dict(db.execute(f"{query} WHERE problem IS NOT NULL"))

@@ -55,6 +55,22 @@ def items_in(db: sqlite3.Connection, themes: Collection[int]) -> set[str]:
     return {item_id for (item_id,) in db.execute(query, (_json(themes),))}
 
 
+def stored_among(db: sqlite3.Connection, item_ids: Collection[str]) -> set[str]:
+    return {
+        item_id for (item_id,) in db.execute(f"SELECT id FROM items WHERE id IN {_AMONG}", (_json(item_ids),))
+    }
+
+
+def themes_by_item(db: sqlite3.Connection) -> dict[str, list[int]]:
+    """The corrected themes of every item that has one, its main theme first."""
+    found = defaultdict(list)
+    for item_id, theme in db.execute(
+        "SELECT i.id, m.theme FROM memberships m JOIN items i ON i.number = m.item ORDER BY m.item, m.rank"
+    ):
+        found[item_id].append(theme)
+    return found
+
+
 def placements_of(db: sqlite3.Connection, item_ids: Collection[str]) -> dict[str, list[Membership]]:
     """Where grouping put each of the items, its main theme first."""
     rows = db.execute(

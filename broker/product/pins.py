@@ -40,6 +40,12 @@ def add_pins(db: sqlite3.Connection, step: int, pins: Iterable[Pin], severity: s
     )
 
 
+def repin(db: sqlite3.Connection, item_id: str, old_text: str, new_text: str) -> None:
+    """Let pins follow a passage that is now cut differently."""
+    query = "UPDATE pins SET passage_mark = ? WHERE item_id = ? AND passage_mark = ?"
+    db.execute(query, (mark_of(new_text), item_id, mark_of(old_text)))
+
+
 def standing_pins(db: sqlite3.Connection) -> list[StandingPin]:
     """The pins of corrections that are not undone, on items that are stored, the oldest first."""
     rows = db.execute(

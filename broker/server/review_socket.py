@@ -23,11 +23,16 @@ _UPDATE_SIZE = 200
 
 class ReviewSocket:
     def __init__(
-        self, inbox: Inbox, status: Callable[[], protocol.BrokerStatus], stop: Callable[[], None]
+        self,
+        inbox: Inbox,
+        status: Callable[[], protocol.BrokerStatus],
+        stop: Callable[[], None],
+        on_decided: Callable[[protocol.Decision], Awaitable[None]],
     ) -> None:
         self._inbox = inbox
         self._status = status
         self._stop = stop
+        self._on_decided = on_decided
         self.screens = 0
 
     async def handle(self, stream: SocketStream) -> None:
@@ -51,7 +56,9 @@ class ReviewSocket:
             case protocol.GetRequest():
                 await _send(stream, result=inbox.get(command.request_id))
             case protocol.Decide():
-                await _send(stream, result=inbox.decide(command))
+                decision = inbox.decide(command)
+                await self._on_decided(decision)
+                await _send(stream, result=decision)
             case protocol.Dismiss():
                 await _send(stream, result=inbox.dismiss(command))
             case protocol.SaveUnsent():

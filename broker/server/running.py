@@ -25,6 +25,7 @@ from broker.server.ask_port import AskPort
 from broker.server.connections import BACKLOG, accept_forever, unix_socket
 from broker.server.review_socket import ReviewSocket
 from broker.settings import Settings
+from broker.tools.approvals import Approvals
 from broker.tools.server import build_server
 from mcp_shim import __version__
 from mcp_shim.home import Home
@@ -58,8 +59,9 @@ class _Broker:
         self._home = home
         self._settings = settings
         self._inbox = inbox
-        self._agents = AgentSocket(build_server(home, inbox, settings.review), inbox)
-        self._reviewers = ReviewSocket(inbox, self._status, self._stop)
+        self._approvals = Approvals(home, inbox)
+        self._agents = AgentSocket(build_server(home, inbox, settings.review, self._approvals), inbox)
+        self._reviewers = ReviewSocket(inbox, self._status, self._stop, self._approvals.notice)
         self._started_at = datetime.now(UTC)
         self._port: int | None = None
         self._warnings: list[str] = []
@@ -73,6 +75,7 @@ class _Broker:
             unix_socket(self._home.agent_socket) as agent_socket,
         ):
             async with anyio.create_task_group() as self._tasks:
+                self._tasks.start_soon(self._approvals.keep_up)
                 self._tasks.start_soon(accept_forever, review_socket, self._reviewers.handle)
                 self._tasks.start_soon(accept_forever, agent_socket, self._agents.handle)
                 if port:

@@ -8,6 +8,7 @@ from pydantic import Field
 from broker.errors import BrokerError
 from broker.inbox.queue import Inbox
 from broker.protocol import Decision
+from broker.tools.approvals import Approvals
 from broker.tools.callers import ToolContext, call_of, caller_of
 from broker.tools.questions import question_submission
 from broker.tools.registry import BrokerServer
@@ -20,7 +21,7 @@ class ResumedDecision(Decision):
     result: dict[str, Any] | None = Field(description="The result that the waiting tool held back")
 
 
-def add_feedback_tools(server: BrokerServer, inbox: Inbox) -> None:
+def add_feedback_tools(server: BrokerServer, inbox: Inbox, approvals: Approvals) -> None:
     @server.offer("feedback", "Ask the user", _hints(idempotent=False), rename=_from_other_tools)
     async def interactive_feedback(
         ctx: ToolContext,
@@ -59,6 +60,8 @@ def add_feedback_tools(server: BrokerServer, inbox: Inbox) -> None:
             raise BrokerError(f"NOT approved. No request has the id {request_id[:40]!r}; {remedy}.")
         decision = await wait_for_pm(inbox, ctx, request, call.key, max_wait)
         result = released_result(inbox, request, decision)
+        if request.kind == "change":  # what it holds back is for the store, and the agent gets the outcome
+            result = (await approvals.outcome(decision)).model_dump(mode="json")
         return tool_result(decision.model_dump(mode="json") | {"result": result}, decision)
 
 

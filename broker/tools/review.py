@@ -16,6 +16,7 @@ from broker.inbox.queue import Inbox
 from broker.product.database import PRODUCT
 from broker.protocol import Content, Decision
 from broker.settings import ReviewMode
+from broker.tools.approvals import Approvals
 from broker.tools.callers import ToolContext, call_of, caller_of
 from broker.tools.dataset import Dataset
 from broker.tools.waiting import released_result, tool_result, wait_for_pm
@@ -54,10 +55,11 @@ async def read_product(home: Home, query: Callable[[sqlite3.Connection], _Value]
 
 
 class Review:
-    def __init__(self, home: Home, inbox: Inbox, mode: ReviewMode) -> None:
+    def __init__(self, home: Home, inbox: Inbox, mode: ReviewMode, approvals: Approvals) -> None:
         self._home = home
         self._inbox = inbox
         self._mode = mode
+        self.approvals = approvals
         self.dataset = Dataset(home, inbox.feed)
 
     async def answer(
@@ -84,11 +86,14 @@ class Review:
         self, query: Callable[[sqlite3.Connection], _Value], ctx: ToolContext | None = None
     ) -> tuple[_Value, dict[str, list[str]]]:
         """Query the store once it is current. Where it cannot be made so, `data_warnings` says why."""
-        warnings = await self.dataset.catch_up(ctx)
+        warnings = await self.catch_up(ctx)
         try:
             return await read_product(self._home, query), {"data_warnings": warnings} if warnings else {}
         except BrokerError as error:
             raise BrokerError(" ".join([*warnings, str(error)])) from None
+
+    async def catch_up(self, ctx: ToolContext | None) -> list[str]:
+        return [*await self.approvals.catch_up(), *await self.dataset.catch_up(ctx)]
 
     def _must_ask(self, finding: Finding, waits: bool) -> bool:
         if self._mode != "default":

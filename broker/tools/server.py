@@ -2,6 +2,8 @@
 
 from broker.inbox.queue import Inbox
 from broker.settings import ReviewMode
+from broker.tools.approvals import Approvals
+from broker.tools.changes import add_change_tool
 from broker.tools.feedback import add_feedback_tools
 from broker.tools.prompts import INSTRUCTIONS, add_prompts
 from broker.tools.refreshing import add_refresh_tool
@@ -12,11 +14,12 @@ from broker.tools.triage import add_triage_tools
 from mcp_shim.home import Home
 
 
-def build_server(home: Home, inbox: Inbox, review_mode: ReviewMode) -> BrokerServer:
+def build_server(home: Home, inbox: Inbox, review_mode: ReviewMode, approvals: Approvals) -> BrokerServer:
     server = BrokerServer(INSTRUCTIONS, inbox.feed)
-    add_feedback_tools(server, inbox)
-    review = Review(home, inbox, review_mode)
+    add_feedback_tools(server, inbox, approvals)
+    review = Review(home, inbox, review_mode, approvals)
     add_triage_tools(server, review)
+    add_change_tool(server, home, inbox, review)
     add_refresh_tool(server, review)
     add_resources(server, review)
     add_prompts(server)

@@ -4,6 +4,7 @@ import datetime
 import sqlite3
 from collections.abc import Sequence
 from typing import Annotated, TypeVar
+from urllib.parse import quote
 
 from mcp.types import CallToolResult, ToolAnnotations
 from pydantic import Field
@@ -79,7 +80,7 @@ def add_triage_tools(server: BrokerServer, review: Review) -> None:
         def find(db: sqlite3.Connection) -> Finding:
             whole = themes.list_themes(db)
             page = themes.list_themes(db, min_items=min_items, limit=limit, offset=offset)
-            return Finding(page, documents.theme_list(whole), tuple(theme.theme_id for theme in whole.themes))
+            return Finding(page, documents.theme_list(whole), themes.to_be_seen(db, whole))
 
         return await review.answer(ctx, find, waits=True)
 
@@ -157,7 +158,8 @@ def add_triage_tools(server: BrokerServer, review: Review) -> None:
 
 def _shortened(items: Sequence[_Item]) -> list[_Item]:
     def shorten(item: _Item) -> _Item:
-        text = f"{item.text[:LISTED_TEXT_LENGTH]}… [cut; read feedback://item/{item.id} for the rest]"
+        address = f"feedback://item/{quote(item.id, safe='')}"
+        text = f"{item.text[:LISTED_TEXT_LENGTH]}… [cut; read {address} for the rest]"
         return item.model_copy(update={"text": text})
 
     return [shorten(item) if len(item.text) > LISTED_TEXT_LENGTH else item for item in items]

@@ -73,21 +73,21 @@ def _pinned(
     held = list(placements)
     by_mark = {mark_of(passage.text): passage for passage in reversed(passages)}
     theme_at = {passage.position: passage.theme for passage in passages}
-    for standing in pins:
+    # The PM's word on an item itself beats any likeness, whichever came first.
+    for standing in sorted(pins, key=lambda one: one.pin.how == "named"):
         pin, theme = standing.pin, standing.theme
         passage = by_mark.get(pin.passage_mark or "")
-        if passage is None and pin.how != "gathered":  # reworded since, and still where the PM put it
+        if passage is None and pin.how == "named":  # reworded since, and still where the PM put it
             passage = max(passages, key=lambda one: one.digest is not None, default=None)
         if passage is None or theme is None:
             continue
         new = Membership(pin.item_id, theme, passage.position, 0, pin.centrality)
-        if pin.how == "gathered":
+        if pin.how != "named":
             left = theme_at[passage.position]
             held = [new if one.theme == left else one for one in held] + [new]
             theme_at[passage.position] = theme
         else:
             held = [new]
-            theme_at = dict.fromkeys(theme_at, theme)
     return held
 
 

@@ -57,9 +57,11 @@ def get_theme(db: sqlite3.Connection, theme_id: str, *, limit: int, offset: int)
     )
 
 
-def known_to_pm(db: sqlite3.Connection) -> set[str]:
-    """The ids of the themes that the PM has made or corrected, and so need not be shown as new."""
-    return {theme_id_of(number) for step in all_steps(db) for number in step.themes}
+def to_be_seen(db: sqlite3.Connection, listed: ThemeList) -> tuple[str, ...]:
+    """What the PM must have approved: some list, and each theme that they did not make or correct."""
+    known = {theme_id_of(number) for step in all_steps(db) for number in step.themes}
+    unknown = [theme.theme_id for theme in listed.themes if theme.theme_id not in known]
+    return ("themes", *unknown) if listed.themes else ()
 
 
 def require_theme(db: sqlite3.Connection, theme_id: str) -> SizedTheme:

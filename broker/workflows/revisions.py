@@ -16,7 +16,8 @@ from broker.product.origins import all_origins, delete_origins, write_origins
 from broker.product.watches import Watch, all_watches, delete_watch, write_watch
 from broker.progress import Progress
 from broker.settings import EmbedderChoice
-from broker.workflows.theming import ThemeOutcome, apply_themes, plan_themes
+from broker.workflows.guiding import apply_guided, plan_guided
+from broker.workflows.theming import ThemeOutcome
 from mcp_shim.home import Home
 
 
@@ -71,7 +72,7 @@ class Revision:
         written, removed = changes.items, changes.removed
         if db is None or job.dry_run:
             return ImportOutcome(files, len(removed), list(warnings), None, 0)
-        plan = plan_themes(db, written, removed, embedder=job.embedder, progress=job.progress)
+        plan = plan_guided(db, written, removed, embedder=job.embedder, progress=job.progress)
         job.progress.begin("Saving")
         if removed:
             before_removing()
@@ -84,7 +85,7 @@ class Revision:
                 delete_watch(db, watch.path)
             for watch in self.watches.values():
                 write_watch(db, watch)
-            themes = apply_themes(db, plan)
+            themes = apply_guided(db, plan)
             return ImportOutcome(files, len(removed), [*warnings, *themes.warnings], themes, count_items(db))
 
     def commit_only(self, watch: Watch) -> None:
@@ -98,7 +99,7 @@ class Revision:
 def revising(job: Job) -> Iterator[Revision]:
     """A dry run waits for nobody, and creates no home."""
     if not job.dry_run:
-        with _import_lock(job), PRODUCT.open(job.home) as db:
+        with import_lock(job), PRODUCT.open(job.home) as db:
             yield Revision(job, db)
     elif os.path.exists(job.home.product_db):
         with PRODUCT.open(job.home) as db:
@@ -108,7 +109,7 @@ def revising(job: Job) -> Iterator[Revision]:
 
 
 @contextmanager
-def _import_lock(job: Job) -> Iterator[None]:
+def import_lock(job: Job) -> Iterator[None]:
     create_home(job.home)
     with file_lock(job.home.import_lock, wait=False) as held:
         if held:

@@ -60,7 +60,7 @@ END;
 -- Written in the transaction that applies an approved change, so that none is applied twice.
 CREATE TABLE change_outcomes (
     request_id TEXT PRIMARY KEY,
-    problem    TEXT  -- null where it was applied
+    outcome    TEXT NOT NULL  -- JSON: what the agent is told
 ) STRICT, WITHOUT ROWID;
 
 -- A change names the store that it was proposed for, since theme-01 means another thing in a new one.

@@ -1,0 +1,97 @@
+"""`feedback-broker themes`: looking at themes, and rebuilding them."""
+
+from typing import Literal
+
+import click
+
+from broker.cli.correcting import CORRECTIONS
+from broker.cli.output import draw, json_option, print_json, say, warn
+from broker.cli.words import COUNT, THEME_ID
+from mcp_shim.home import Home
+
+
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group("themes", cls=_InOrder, invoke_without_command=True, subcommand_metavar="[COMMAND ...]")
+@click.option("--min-items", type=COUNT, default=1, metavar="N", help="Leave out smaller themes.")
+@click.option("--limit", type=COUNT, default=0, metavar="N", help="List only the largest.")
+@json_option
+@click.pass_context
+def themes_command(ctx: click.Context, min_items: int, limit: int, as_json: bool) -> None:
+    """List the themes, largest first, or correct them.
+
+    Corrections outlive imports and rebuilds, and each can be undone. THEME is an id such as theme-03, or
+    just 3. ITEM is an id from `search` or `themes show`.
+    """
+    if ctx.invoked_subcommand:
+        if limit or min_items != 1:
+            raise click.UsageError("Before a command, only --json applies; put other options after it.")
+        ctx.default_map = {ctx.invoked_subcommand: {"as_json": as_json}}
+        return
+    from broker.triage.themes import list_themes
+    from broker.workflows.approvals import corrected_store
+
+    with corrected_store(Home()) as db:
+        listed = list_themes(db, min_items=min_items, limit=limit or None)
+    if as_json:
+        print_json(listed.model_dump(mode="json"))
+    else:
+        from broker.terminal.listings import theme_overview
+
+        draw(theme_overview(listed, min_items))
+
+
+@themes_command.command("show")
+@click.argument("theme_id", metavar="THEME", type=THEME_ID)
+@click.option("--limit", type=COUNT, default=5, metavar="N", help="The most items: 5 by default, 0 for all.")
+@click.option("--offset", type=COUNT, default=0, metavar="N", help="How many to skip, for the next page.")
+@json_option
+def show(theme_id: str, limit: int, offset: int, as_json: bool) -> None:
+    """Show a theme's figures and its items."""
+    from broker.triage.themes import get_theme
+    from broker.workflows.approvals import corrected_store
+
+    with corrected_store(Home()) as db:
+        theme = get_theme(db, theme_id, limit=limit or 10**9, offset=offset)
+    if as_json:
+        print_json(theme.model_dump(mode="json"))
+    else:
+        from broker.terminal.listings import theme_page
+
+        draw(theme_page(theme, offset))
+
+
+for _correction in CORRECTIONS:
+    themes_command.add_command(_correction)
+
+
+@themes_command.command("rebuild")
+@click.option(
+    "--embedder", type=click.Choice(["accurate", "fast"]), help="Switch the store to this embedder."
+)
+@click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+@json_option
+def rebuild(embedder: Literal["accurate", "fast"] | None, dry_run: bool, as_json: bool) -> None:
+    """Group all items afresh, keeping ids and corrections.
+
+    Imports never move an item, so themes grow rougher over many of them. A rebuild cannot be undone.
+    """
+    from broker.terminal.listings import rebuild_report
+    from broker.terminal.progress import ProgressBar
+    from broker.workflows import rebuilding
+    from broker.workflows.revisions import Job
+
+    with ProgressBar() as bar:
+        job = Job(Home(), "auto", bar, lambda: bar.tell("Waiting for an import to finish."), dry_run)
+        rebuilt = rebuilding.rebuild(job, embedder)
+    if as_json:
+        return print_json(rebuilt.model_dump(mode="json"))
+    draw(rebuild_report(rebuilt))
+    for warning in rebuilt.warnings:
+        warn(f"Warning: {warning}")
+    if dry_run:
+        say("Dry run, so nothing was changed.")
+    return None

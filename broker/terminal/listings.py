@@ -1,0 +1,139 @@
+"""How themes, items, corrections and a rebuild look on the command line."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from broker.terminal.cleaning import one_line
+from broker.terminal.documents import when
+from broker.terminal.tables import slim_table
+from broker.triage.differences import Rebuilt, ThemeDifference
+from broker.triage.effects import Correction
+from broker.triage.records import ItemView, ThemeDetail, ThemeList
+from broker.triage.wording import counted
+
+# About five lines of an item; --json gives all of it.
+SHOWN_TEXT_LENGTH = 400
+
+_SEVERITY_STYLES = {"critical": "bold red", "high": "red"}
+_BLANK = Text()
+
+
+def theme_overview(listed: ThemeList, min_items: int) -> RenderableType:
+    """The figures come last, where they are still on screen after a long list."""
+    table = _themes_table("Label", "Items")
+    for theme in listed.themes:
+        label = Text.assemble(("Strength: " * (theme.kind == "strength"), "green"), one_line(theme.label))
+        table.add_row(theme.theme_id, label, f"{theme.size:,}")
+    count = counted(listed.total, "theme") + (f" of {min_items:,} or more items" if min_items > 1 else "")
+    if len(listed.themes) < listed.total:
+        count = f"The largest {len(listed.themes):,} of {count}"
+    share = f"{listed.unsorted / listed.item_count:.0%}"
+    filler = f", {listed.set_aside:,} of them only filler" if listed.set_aside else ""
+    lines = [
+        f"{count}; {listed.unsorted:,} of {counted(listed.item_count, 'item')} unsorted ({share}){filler}."
+    ]
+    lines += [f"Muted: {', '.join(listed.muted)}."] if listed.muted else []
+    if listed.themes:
+        lines.append("`themes show THEME` lists a theme's items; `themes -h` lists the corrections.")
+    elif min_items <= 1 and not listed.muted:
+        lines.append("No items are alike enough yet. Import more, or make a theme with `themes create`.")
+    figures = Text("\n".join(lines))
+    return Group(table, _BLANK, figures) if listed.themes else figures
+
+
+def theme_page(theme: ThemeDetail, offset: int) -> RenderableType:
+    frequency, dates = theme.frequency, theme.frequency.date_range
+    facts = {
+        "Size": f"{counted(theme.size, 'item')}, {frequency.percent_of_dataset:g}% of all feedback",
+        "Kind": theme.kind + ", muted" * theme.muted,
+        "Includes": ", ".join(theme.merged_ids),
+        "Keywords": ", ".join(theme.keywords),
+        "Severity": _counts(theme.by_severity.items()),
+        "Segments": _counts((one.customer_segment, one.count) for one in theme.who),
+        "Sources": _counts(frequency.by_source.items()),
+        "Dates": f"{dates.earliest} to {dates.latest}" if dates.earliest else "",
+        "Rating": f"{frequency.average_rating:.1f} of 5" if frequency.average_rating else "",
+    }
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for name, value in facts.items():
+        if value:
+            grid.add_row(name, Text(one_line(value)))
+    title = Text.assemble((theme.theme_id, "cyan"), " ", (one_line(theme.label), "bold"))
+    return Group(title, grid, _BLANK, item_page(theme.members, offset, theme.total))
+
+
+def item_page(items: Sequence[ItemView], offset: int, total: int) -> RenderableType:
+    parts: list[RenderableType] = []
+    for item in items:
+        about = [", ".join(item.theme_ids) or "unsorted", item.date, item.source, item.customer_segment]
+        text = one_line(item.text[:SHOWN_TEXT_LENGTH]) + "…" * (len(item.text) > SHOWN_TEXT_LENGTH)
+        heading = Text.assemble(
+            (one_line(item.id), "cyan"),
+            " ",
+            (item.severity, _SEVERITY_STYLES.get(item.severity, "")),
+            ("".join(f" · {one_line(str(fact))}" for fact in about if fact), "dim"),
+        )
+        parts += [heading, Padding(Text(text, overflow="fold"), (0, 0, 0, 2), expand=False)]
+    end = offset + len(items)
+    if not items:
+        return Text(f"There are only {counted(total, 'item')}; give a smaller --offset.")
+    more = f" `--offset {end}` lists the next." if end < total else ""
+    return Group(*parts, _BLANK, Text(f"{offset + 1:,} to {end:,} of {counted(total, 'item')}.{more}"))
+
+
+def log_table(entries: Sequence[Correction]) -> RenderableType:
+    table = slim_table()
+    table.add_column("No.", justify="right", no_wrap=True)
+    table.add_column("When", no_wrap=True)
+    table.add_column("By", overflow="fold")
+    table.add_column("Correction", overflow="fold")
+    for entry in entries:
+        text = Text.assemble(("Undone: " * entry.undone, "yellow"), "\n".join(map(one_line, entry.summaries)))
+        if entry.request_id:
+            text.append("\n" + one_line(f"Proposed in request {entry.request_id}: {entry.reason}"), "dim")
+        table.add_row(str(entry.number), when(entry.made_at), Text(one_line(entry.made_by)), text)
+    return table
+
+
+def rebuild_report(rebuilt: Rebuilt) -> RenderableType:
+    changed = [one for one in rebuilt.kept if one.gained or one.lost or one.earlier_label]
+    table = _themes_table("What changed", "Before", "After")
+
+    def add(one: ThemeDifference, note: str) -> None:
+        text = Text.assemble(one_line(one.label), "\n", (one_line(note), "dim"))
+        table.add_row(one.theme_id, text, f"{one.size_before:,}", f"{one.size:,}")
+
+    for one in changed:
+        was = f'; was "{one.earlier_label}"' if one.earlier_label else ""
+        add(one, f"Kept: {one.gained:,} in, {one.lost:,} out{was}")
+    for one in rebuilt.new:
+        add(one, f"New: mostly from {one.counterpart or 'the unsorted'}")
+    for one in rebuilt.ended:
+        add(one, f"Ended: mostly to {one.counterpart or 'the unsorted'}")
+    summary = Text(
+        f"Kept {len(rebuilt.kept):,} of {counted(len(rebuilt.kept) + len(rebuilt.ended), 'theme')}, "
+        f"{len(rebuilt.kept) - len(changed):,} of them unchanged; {len(rebuilt.new):,} new, "
+        f"{len(rebuilt.ended):,} ended.\n"
+        f"{rebuilt.moved:,} of {counted(rebuilt.item_count, 'item')} changed main theme. "
+        f"Unsorted: {rebuilt.unsorted_before:,} before, {rebuilt.unsorted:,} after."
+    )
+    return Group(table, _BLANK, summary) if table.row_count else summary
+
+
+def _themes_table(words: str, *figures: str) -> Table:
+    table = slim_table()
+    table.add_column("Theme", style="cyan", no_wrap=True)
+    table.add_column(words, overflow="fold")
+    for name in figures:
+        table.add_column(name, justify="right", no_wrap=True)
+    return table
+
+
+def _counts(counts: Iterable[tuple[str, int]]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts if count)

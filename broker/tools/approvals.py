@@ -1,0 +1,86 @@
+"""The broker's side of approved changes: it applies each whether or not an agent still waits."""
+
+import logging
+
+import anyio
+import anyio.to_thread
+
+from broker.errors import explanation
+from broker.inbox.queue import Inbox
+from broker.protocol import Content, Decision
+from broker.triage.effects import ChangeOutcome
+from broker.triage.markdown import inline_text
+from broker.workflows.approvals import apply_approved, outcome_of
+from mcp_shim.home import Home
+
+logger = logging.getLogger(__name__)
+
+# The PM's approval is answered once it is applied, unless an import's commit holds the store for longer.
+PATIENCE_SECONDS = 2
+
+_NOT_YET = "An approved change is not applied yet. {} It stays approved, and is tried again with each call."
+
+
+class Approvals:
+    def __init__(self, home: Home, inbox: Inbox) -> None:
+        self._home = home
+        self._inbox = inbox
+        self._applying = anyio.Lock()
+        # The last broker may have died between the two files.
+        self._is_behind = True
+        self._approved, self._tried = anyio.Event(), anyio.Event()
+        self._told: str | None = None
+
+    async def keep_up(self) -> None:
+        """Run for as long as the broker does."""
+        while True:
+            tried, self._tried, self._approved = self._tried, anyio.Event(), anyio.Event()
+            await self.catch_up()
+            tried.set()
+            await self._approved.wait()
+
+    async def notice(self, decision: Decision) -> None:
+        """Call with each decision, before anything else is awaited."""
+        if decision.status == "approved" and self._inbox.get(decision.request_id).kind == "change":
+            self._is_behind = True
+            self._approved.set()
+            with anyio.move_on_after(PATIENCE_SECONDS):
+                await self._tried.wait()
+
+    async def catch_up(self) -> list[str]:
+        """Apply what is still to apply, and return the reason where that cannot be done."""
+        async with self._applying:
+            if not self._is_behind:
+                return []
+            self._is_behind = False
+            try:
+                outcomes = await anyio.to_thread.run_sync(apply_approved, self._home)
+            except anyio.get_cancelled_exc_class():
+                self._is_behind = True
+                raise
+            except Exception as error:  # whatever it is, the inbox must go on working
+                self._is_behind = True
+                if explanation(error) is None:
+                    logger.exception("An approved change could not be applied")
+                problem = _NOT_YET.format(explanation(error) or f"A fault is logged in {self._home.log}.")
+                if problem != self._told:
+                    self._record(problem, problem, failed=True)
+                self._told = problem
+                return [problem]
+        self._told = None
+        for request_id, outcome in outcomes.items():
+            title = f"{'Applied' if outcome.applied else 'NOT applied'}: {self._inbox.get(request_id).title}"
+            lines = [f"- {inline_text(summary)}" for summary in outcome.summaries]
+            self._record(title, outcome.problem or "\n".join(lines), failed=not outcome.applied)
+        return []
+
+    async def outcome(self, decision: Decision) -> ChangeOutcome:
+        if decision.status != "approved":
+            return ChangeOutcome(applied=False)
+        if problems := await self.catch_up():
+            return ChangeOutcome(applied=False, problem=problems[0])
+        return await anyio.to_thread.run_sync(outcome_of, self._home, decision.request_id)
+
+    def _record(self, title: str, body: str, *, failed: bool) -> None:
+        content = Content(kind="result", tool="propose_change", title=title, body=body)
+        self._inbox.feed.record("broker", content, failed=failed)

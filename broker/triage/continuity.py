@@ -1,0 +1,83 @@
+"""Giving the groups of a rebuild the ids of the themes that they continue.
+
+The rules:
+- A group takes the id of the theme that it overlaps most, and no id goes to two groups.
+- A `held` theme keeps its passages, whatever the groups say. So does a `wanted` one that no group continues.
+- What remains of a group that lay mostly in such a theme joins it.
+- Any other group gets an id that was never given before.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+# Shared passages over the passages of both. At a quarter, an even split in three still keeps the id.
+MIN_OVERLAP = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Regrouped:
+    """One passage: its item, the theme that it had, and the group that it is now found in."""
+
+    item_id: str
+    theme: int | None
+    group: int | None
+
+
+def continue_themes(
+    passages: Sequence[Regrouped],
+    *,
+    held: Collection[int],
+    wanted: Collection[int],
+    last_theme: int,
+    min_items: int,
+) -> list[int | None]:
+    """The theme of each passage."""
+    kept = set(held)
+    while True:
+        free = [passage for passage in passages if passage.theme not in kept]
+        theme_of = _by_overlap(free)
+        lost = set(wanted) - kept - set(theme_of.values())
+        if not lost:
+            break
+        kept |= lost
+
+    sources: dict[int, Counter[int | None]] = defaultdict(Counter)
+    items: dict[int, set[str]] = defaultdict(set)
+    for passage in passages:
+        if passage.group is not None and passage.group not in theme_of:
+            sources[passage.group][passage.theme] += 1
+            if passage.theme not in kept:
+                items[passage.group].add(passage.item_id)
+    for group in sorted(items, key=lambda group: (-len(items[group]), group)):
+        in_kept = {theme: count for theme, count in sources[group].items() if theme and theme in kept}
+        if 2 * sum(in_kept.values()) > sources[group].total():
+            theme_of[group] = min(in_kept, key=lambda theme: (-in_kept[theme], theme))
+        elif len(items[group]) >= min_items:
+            theme_of[group] = last_theme = last_theme + 1
+    return [
+        one.theme if one.theme in kept else None if one.group is None else theme_of.get(one.group)
+        for one in passages
+    ]
+
+
+def _by_overlap(passages: Iterable[Regrouped]) -> dict[int, int]:
+    shared: Counter[tuple[int, int]] = Counter()
+    theme_sizes: Counter[int | None] = Counter()
+    group_sizes: Counter[int | None] = Counter()
+    for passage in passages:
+        theme_sizes[passage.theme] += 1
+        group_sizes[passage.group] += 1
+        if passage.theme is not None and passage.group is not None:
+            shared[passage.theme, passage.group] += 1
+    overlaps = {
+        (theme, group): count / (theme_sizes[theme] + group_sizes[group] - count)
+        for (theme, group), count in shared.items()
+    }
+    theme_of: dict[int, int] = {}
+    taken = set()
+    for theme, group in sorted(overlaps, key=lambda pair: (-overlaps[pair], pair)):
+        if overlaps[theme, group] >= MIN_OVERLAP and group not in theme_of and theme not in taken:
+            theme_of[group] = theme
+            taken.add(theme)
+    return theme_of
