@@ -19,6 +19,9 @@ MAX_OPTIONS = 12
 # Scripts that put no space between words, where two characters are about a word.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
 
+_OPTION_BREAK = re.compile(r"\s*[;,|]\s*")
+_YES_OR_NO = re.compile(r"(yes|no)\b", re.IGNORECASE)
+
 
 @dataclass(frozen=True, slots=True)
 class Column:
@@ -45,7 +48,19 @@ class Column:
     @property
     def is_varied(self) -> bool:
         """Whether the values are people's own, and not picked from a list."""
-        return len(set(self.sample)) > min(len(self.sample) / 2, MAX_OPTIONS)
+        distinct = set(self.sample)
+        if len(distinct) <= min(len(self.sample) / 2, MAX_OPTIONS):
+            return False
+        # Boxes that are ticked make many combinations of a few options.
+        ticked = [part for value in distinct for part in _OPTION_BREAK.split(value) if part]
+        is_yes_or_no = len(distinct) <= 2 and self.repeats_itself and self.share(_YES_OR_NO.match) == 1
+        is_ticked = len(set(ticked)) < min(len(ticked) / 2, 2 * MAX_OPTIONS)
+        return not (is_ticked or is_yes_or_no)
+
+    @property
+    def is_written_out(self) -> bool:
+        """Whether the values read as sentences. Long names and addresses have capitals throughout."""
+        return self.is_varied and self.share(is_sentence) >= 0.5
 
     @property
     def repeats_itself(self) -> bool:
@@ -73,7 +88,7 @@ class Column:
     def is_question(self) -> bool:
         words = plain(self.heading)
         asks = "?" in self.heading or words.partition(" ")[0] in vocabulary.QUESTION_OPENERS
-        is_answer = words in vocabulary.ANSWERS or vocabulary.ANSWER_PREFIX in self.name
+        is_answer = _head(words) in vocabulary.ANSWERS or vocabulary.ANSWER_PREFIX in self.name
         return (asks or is_answer) and not vocabulary.CLOSED_QUESTION.search(words)
 
     @property
@@ -106,7 +121,12 @@ def describe_columns(table: Table) -> list[Column]:
 
 def _keys(name: str) -> list[str]:
     """Feeds put each value in an object of its own: `title.label` is the title."""
-    return name.removesuffix(".label").removesuffix(".value").split(".")
+    return re.sub(r"\.(label|value|seconds|\$\w+)$", "", name).split(".")
+
+
+def _head(words: str) -> str:
+    """What a heading is about: of "suggestions for improvement", the suggestions."""
+    return re.split(" (?:for|on|to) ", words)[0]
 
 
 def _is_wrapped(name: str, wrappers: frozenset[str]) -> bool:
@@ -126,6 +146,11 @@ def _own_wrappers(names: list[str]) -> frozenset[str]:
 
 def _word_count(value: str) -> float:
     return len(value.split()) + len(_UNSPACED.findall(value)) / 2
+
+
+def is_sentence(value: str) -> bool:
+    words = value.split()
+    return len(words) >= PROSE_WORDS and 2 * sum(word.islower() for word in words) >= len(words)
 
 
 def _is_wording(value: str) -> bool:

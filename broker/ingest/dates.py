@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal
 
-from dateutil import parser  # type: ignore[import-untyped, unused-ignore]
+from dateutil import parser
 
 DateOrder = Literal["day-first", "month-first"]
 
@@ -19,6 +19,23 @@ _YEAR_FIRST = re.compile(r"(\d{4}) ?[./年년] ?(\d{1,2}) ?[./月월] ?(\d{1,2})
 _OFFSET = re.compile(r"[+-]\d\d:?\d\d$")
 # dateutil reads "GMT+0200" as POSIX does, with the sign reversed; JavaScript means the plain offset.
 _ZONE_WORDS = re.compile(r"(GMT|UTC)(?=[+-]\d)|\(.*\)$")
+# German, French, Spanish, Italian, Portuguese and Dutch, where they differ from English.
+_MONTHS = {
+    "Jan": "januar jänner janvier janv enero ene gennaio gen janeiro januari",
+    "Feb": "februar février févr febrero febbraio fevereiro fev februari",
+    "Mar": "märz mär mrz mars marzo março maart mrt",
+    "Apr": "avril avr abril abr aprile",
+    "May": "mai mayo maggio mag maio mei",
+    "Jun": "juni juin junio giugno giu junho",
+    "Jul": "juli juillet juil julio luglio lug julho",
+    "Aug": "août agosto ago augustus",
+    "Sep": "septembre septiembre settembre set setembro",
+    "Oct": "oktober okt octobre octubre ottobre ott outubro out",
+    "Nov": "novembre noviembre novembro",
+    "Dec": "dezember dez décembre déc diciembre dic dicembre dezembro",
+}
+_IN_ENGLISH = {name: month for month, names in _MONTHS.items() for name in names.split()}
+_DAY_MONTH_YEAR = re.compile(r"(\d{1,2})(?:\.|er)?[ -](?:de )?([^\W\d]+)\.?[ -](?:de )?(\d{4})\b")
 _EXCEL_DAY_ZERO = datetime.date(1899, 12, 30)
 _TWO_DEFAULTS = (datetime.datetime(2001, 1, 1), datetime.datetime(2002, 3, 2))
 
@@ -45,6 +62,18 @@ def is_ambiguous(value: str) -> bool:
 def is_dotted(value: str) -> bool:
     found = _NUMERIC.fullmatch(value)
     return found is not None and found[2] == "."
+
+
+def with_year_first(values: Iterable[str]) -> dict[str, str] | None:
+    """Each value in full, where they are like 26-03-14: the last number varies as no year would."""
+    found = [_NUMERIC.fullmatch(value) for value in values]
+    short = [one for one in found if one and len(one[1]) == len(one[4]) == 2]
+    firsts, lasts = ({int(one[group]) for one in short} for group in (1, 4))
+    if len(short) < len(found) or len(lasts) < 3 or max(lasts) > 31 or max(int(one[3]) for one in short) > 12:
+        return None
+    if min(firsts) <= 12 or max(firsts) - min(firsts) > 1:
+        return None
+    return {one[0]: f"20{one[1]}/{one[3]}/{one[4]}" for one in short}
 
 
 def is_date(value: str) -> bool:
@@ -74,6 +103,8 @@ def _read(value: str, order: DateOrder) -> datetime.date | None:
         return _day_of(datetime.datetime.fromisoformat(value))
     if (found := _YEAR_FIRST.match(value)) and not _OFFSET.search(value):
         return datetime.date(*map(int, found.groups()))
+    if (found := _DAY_MONTH_YEAR.match(value)) and (name := _IN_ENGLISH.get(found[2].lower())):
+        return _from_words(f"{found[1]} {name} {found[3]}")
     return _from_words(value)
 
 

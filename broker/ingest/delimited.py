@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -22,6 +23,7 @@ _SEPARATORS = {
     "|": "CSV with bars",
 }
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_BACKSLASHED = re.compile(r'\\(?:(\\)|")')
 
 
 def read_delimited(text: str) -> Table:
@@ -34,6 +36,10 @@ def read_delimited(text: str) -> Table:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(lines, candidate))
         if separator == _NO_SEPARATOR and (below := _separator_below_title(lines)):
             separator, titled = below, True
+    if '\\"' in text and not _is_well_quoted(lines, separator):
+        # Database dumps write a quotation mark in a cell as \", where CSV doubles it.
+        doubled = [_BACKSLASHED.sub(lambda found: found[1] or '""', line) for line in lines]
+        lines = doubled if _is_well_quoted(doubled, separator) else lines
     try:
         rows = list(_rows(lines, separator))
     except UnreadableError:
@@ -77,6 +83,14 @@ def _separator_below_title(lines: list[str]) -> str | None:
         ):
             return separator
     return None
+
+
+def _is_well_quoted(lines: list[str], separator: str) -> bool:
+    try:
+        deque(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), maxlen=0)
+    except csv.Error:
+        return False
+    return True
 
 
 def _first_rows(lines: list[str], separator: str) -> list[Line]:

@@ -4,13 +4,16 @@ A value that cannot be read never costs its row: the field stays empty, and a wa
 """
 
 import datetime
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeVar
 
 from broker.ingest import dates, figures, vocabulary
+from broker.ingest.columns import SAMPLE_VALUES
 from broker.ingest.mapping import ColumnMapping
+from broker.ingest.scales import usual_scales
 from broker.ingest.spellings import Spellings
 from broker.ingest.tables import Table, name_choices, name_places
 from broker.ingest.vocabulary import plain
@@ -18,6 +21,7 @@ from broker.ingest.wording import is_placeholder
 
 Value = TypeVar("Value")
 
+_ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
 _FOLDED_SOURCES = {
     spelling: source for source, spellings in vocabulary.SOURCE_SPELLINGS.items() for spelling in spellings
 }
@@ -52,8 +56,20 @@ class FieldReader:
             return cells
         return list(map(Spellings(cells).usual, cells))
 
-    def customer_names(self) -> list[str | None]:
-        names = self.cells("customer_name")
+    def ids(self) -> list[str | None]:
+        cells = self.cells("id")
+        rounded = [index for index, cell in enumerate(cells) if cell and _ROUNDED_ID.fullmatch(cell)]
+        if self._mapping.is_our_export:
+            return cells
+        self._leave_out("id", rounded, "has lost digits in a spreadsheet")
+        for index in rounded:
+            cells[index] = None
+        return cells
+
+    def customers(self, field: str) -> list[str | None]:
+        names = self.cells(field)
+        if self._mapping.is_our_export:
+            return names
         return [None if name and name.lower() in vocabulary.ANONYMOUS else name for name in names]
 
     def statuses(self) -> list[str | None]:
@@ -61,6 +77,10 @@ class FieldReader:
 
     def days(self) -> list[datetime.date | None]:
         cells = self.cells("date")
+        if not self._order and (in_full := dates.with_year_first(filter(None, cells))):
+            short, full = next(iter(in_full.items()))
+            self.warnings.append(f'Read "{short}" as {full}, year first; --dates day-first overrides.')
+            cells = [cell and in_full[cell] for cell in cells]
         doubtful = [cell for cell in cells if cell and dates.is_ambiguous(cell)]
         order = self._order or self._date_order(cells, doubtful)
         if order is not None:
@@ -106,13 +126,10 @@ class FieldReader:
         for score, source in zip(scores, sources, strict=True):
             if score:
                 by_source[source].append(score.value)
-        # A file can mix stars and NPS, so each source has a scale of its own.
-        usual = {
-            source: figures.scale_named(column.heading)
-            or figures.scale_named(source or "")
-            or (figures.NPS if "nps" in plain(self._file_name).split() else figures.scale_shown(values))
-            for source, values in by_source.items()
-        }
+        named = self._mapping.scale or figures.scale_named(column.heading)
+        usual, doubts = usual_scales(by_source, named, is_nps=self._speaks_of_nps())
+        if any(score and not (score.scale or scale) for score, scale in zip(scores, stated, strict=True)):
+            self.warnings += doubts
         ratings: list[figures.Score | None] = [None] * len(scores)
         misfits = []
         for index, score in enumerate(scores):
@@ -137,10 +154,28 @@ class FieldReader:
                 "if it marks decimals, round the column to two."
             )
         column = self._mapping.fields.get("revenue")
+        remarks = []
+        if column and (unit := figures.unit_named(column.heading)) > 1:
+            remarks.append(f"times {unit:,}")
+            amounts = [
+                amount and amount * (1 if figures.has_own_unit(cell or "") else unit)
+                for cell, amount in zip(cells, amounts, strict=True)
+            ]
         if column and plain(column.heading.partition("(")[0]) in vocabulary.MONTHLY_REVENUE:
-            self.remarks["revenue"] = "monthly, so times 12"
-            return [amount and amount * 12 for amount in amounts]
+            remarks.append("monthly, so times 12")
+            amounts = [amount and amount * 12 for amount in amounts]
+        self.remarks["revenue"] = "; ".join(remarks)
         return amounts
+
+    def _speaks_of_nps(self) -> bool:
+        """By the file's name, or by a column that calls people promoters and detractors."""
+        if "nps" in plain(self._file_name).split():
+            return True
+        rows = self._table.rows[:SAMPLE_VALUES]
+        columns = (
+            {row.cells[name].lower() for row in rows if name in row.cells} for name in self._table.columns
+        )
+        return any(values and values <= vocabulary.NPS_GROUPS for values in columns)
 
     def _date_order(self, cells: list[str | None], doubtful: list[str]) -> dates.DateOrder | None:
         shown = dates.orders_shown(filter(None, cells))

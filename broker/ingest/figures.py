@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from broker.ingest.vocabulary import plain
@@ -15,6 +14,12 @@ _SCORE = re.compile(
     re.IGNORECASE,
 )
 _STAR_SIGNS = re.compile("[★⭐*]{1,5}☆*")
+_NUMBER_WORDS = ("one", "two", "three", "four", "five")
+_EXPONENT = re.compile(r"\d(?:[.,]\d+)?[eE]\+0?[01]")
+_UNITS = {
+    1_000: re.compile(r"\b(k|[kt](usd|eur|gbp)|000s?|thousands?)\b"),
+    1_000_000: re.compile(r"\b(m|mm|mn|m(usd|eur|gbp)|millions?)\b"),
+}
 _RANGE = re.compile(r"\b(?:[01] (?:to )?|out of )(\d{1,3})\b")
 _AMOUNT = re.compile(
     r"(?:[A-Z]{0,3}[$€£¥₹]?|kr\.?)(-?\d[\d.,]*(?:[eE]\+?\d\d?)?)([kKmM]?)(?:[$€£¥₹]|[A-Z]{3}|kr\.?)?"
@@ -33,6 +38,10 @@ def read_score(cell: str) -> Score | None:
     cell = unicodedata.normalize("NFKC", cell).replace("\ufe0f", "")
     if _STAR_SIGNS.fullmatch(cell):
         return Score(float(len(cell.rstrip("☆"))), STARS)
+    if cell.lower() in _NUMBER_WORDS:
+        return Score(_NUMBER_WORDS.index(cell.lower()) + 1.0, None)
+    if _EXPONENT.fullmatch(cell):
+        return Score(float(cell.replace(",", ".")), None)
     found = _SCORE.fullmatch(cell)
     if not found:
         return None
@@ -51,8 +60,13 @@ def scale_named(words: str) -> int | None:
     return STARS if re.search(r"\b(stars?|sterne|app review)\b", words) else None
 
 
-def scale_shown(values: Iterable[float]) -> int:
-    return NPS if any(STARS < value <= NPS for value in values) else STARS
+def unit_named(heading: str) -> int:
+    """What a heading such as "ARR ($k)" says that its amounts count."""
+    return next((unit for unit, words in _UNITS.items() if words.search(heading.lower())), 1)
+
+
+def has_own_unit(cell: str) -> bool:
+    return re.search(r"\d\s*[km]\b", cell, re.IGNORECASE) is not None
 
 
 def read_amount(cell: str) -> float | None:

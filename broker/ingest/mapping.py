@@ -1,7 +1,7 @@
 """Which column gives which field: by --map, else by name, else by content."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from broker.ingest import vocabulary
@@ -11,6 +11,7 @@ from broker.ingest.figures import LOWEST_SCORE, NPS, read_amount, read_score, sc
 from broker.ingest.tables import Table, UnreadableError, name_choices
 from broker.ingest.texts import TextColumns, find_text, has_known_name
 from broker.ingest.vocabulary import plain
+from broker.ingest.voices import company_marks
 
 # With no name to go by, nearly every value must fit; the rest allows for typing slips.
 BY_CONTENT_SHARE = 0.9
@@ -36,7 +37,7 @@ class ColumnMapping:
     # The best score, where the user gave it.
     scale: int | None = None
     # Columns that say who wrote the row, with the values that mean the company.
-    roles: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    roles: dict[str, Collection[str]] = field(default_factory=dict)
     is_our_export: bool = False
     warnings: list[str] = field(default_factory=list)
 
@@ -67,8 +68,9 @@ def choose_mapping(table: Table, choices: Choices) -> ColumnMapping:
     free = [column for column in columns if column.name not in given.values() or column.name in texts]
     text = find_text(free, title=title, chosen=texts)
     free = [column for column in free if column.name not in text.names]
-    if any(plain(column.heading) in vocabulary.VOTE_SIGNS for column in free):
-        free = [column for column in free if plain(column.heading) != "score"]
+    # A score beside votes counts them, and a search engine's `_score` is how well the record matched.
+    has_votes = any(plain(column.heading) in vocabulary.VOTE_SIGNS for column in free)
+    free = [c for c in free if c.name != "_score" and not (has_votes and plain(c.heading) == "score")]
     fields = {name: by_name[column] for name, column in given.items() if column}
     for find in (_by_name, _by_content):
         for name in vocabulary.FIELDS:
@@ -77,7 +79,7 @@ def choose_mapping(table: Table, choices: Choices) -> ColumnMapping:
                 free.remove(column)
 
     cleared = frozenset(name for name, column in given.items() if not column)
-    roles = {c.name: marks for c in free if (marks := vocabulary.COMPANY_MARKS.get(plain(c.heading)))}
+    roles = {c.name: marks for c in free if (marks := company_marks(c.heading, c.sample))}
     warnings = [] if texts else _doubts(text, free, fields.keys() | cleared)
     return ColumnMapping(text, fields, cleared, scale, roles, warnings=warnings)
 
@@ -173,7 +175,9 @@ def _could_be_text(column: Column, text: TextColumns) -> bool:
     if column.rank("text") is not None:
         return not column.is_constant
     # A heading with a point describes something nested, such as a status.
-    if not column.is_varied or ("." in column.heading and not column.is_question):
+    is_remark = plain(column.heading.rpartition(".")[2]) in ("comment", "remark", "feedback")
+    if not column.is_varied or ("." in column.heading and not (column.is_question or is_remark)):
         return False
-    only_a_title = not (text.bodies or text.answers or text.threads) and not has_known_name(column)
-    return column.is_question or (column.is_prose and (column.ends_like_text or only_a_title))
+    only_a_title = not (text.bodies or text.answers or text.threads)
+    is_unexplained = not has_known_name(column) and (only_a_title or column.is_written_out)
+    return column.is_question or (column.is_prose and (column.ends_like_text or is_unexplained))

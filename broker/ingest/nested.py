@@ -7,9 +7,10 @@ from typing import Any
 from broker.ingest.answers import answer_cells
 from broker.ingest.envelopes import Contents, open_envelope
 from broker.ingest.figures import unmistakable
+from broker.ingest.grids import grid_records
 from broker.ingest.positions import Positions
 from broker.ingest.tables import MAX_CELL_CHARACTERS, MAX_NESTING, Row, Skip, Table, UnreadableError
-from broker.ingest.vocabulary import ANSWER_LISTS, plain
+from broker.ingest.vocabulary import ANSWER_LISTS, SIDES, plain
 
 # Numbers stay as they are written: a long id would lose digits as a float.
 _DECODER = json.JSONDecoder(
@@ -26,6 +27,9 @@ def read_json(text: str) -> Table:
     found: list[tuple[int, Any]] = []
     contents = Contents({})
     for line, start, value in values:
+        if not stream and (grid := grid_records(value)):
+            found = [(line, record) for record in grid]
+            break
         contents, positions = open_envelope(value, alone=not stream), Positions(text, start)
         found += [
             (line + positions.lines_before(route), record) for route, record in contents.records.items()
@@ -60,6 +64,8 @@ def flatten(record: dict[str, Any], prefix: str = "", depth: int = 1) -> dict[st
         if plain(key) in ANSWER_LISTS and (answers := _answers(value, depth)):
             cells.update({prefix + question: answer for question, answer in answers.items()})
             continue
+        if isinstance(value, list) and (sides := _sides(value)):
+            value = sides
         if isinstance(value, dict):
             cells.update(flatten(value, f"{name}.", depth + 1))
             continue
@@ -100,6 +106,14 @@ def _answers(value: object, depth: int) -> dict[str, str] | None:
     if not (isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)):
         return None
     return answer_cells([flatten(entry, depth=depth + 2) for entry in entries])
+
+
+def _sides(entries: list[Any]) -> dict[str, Any] | None:
+    """`[{"userComment": …}, {"developerComment": …}]` as one object: the rating and date are inside."""
+    if not all(isinstance(entry, dict) and len(entry) == 1 for entry in entries):
+        return None
+    sides = {key: side for entry in entries for key, side in entry.items()}
+    return sides if len(sides) == len(entries) and all(plain(key) in SIDES for key in sides) else None
 
 
 def _check_depth(value: list[Any] | dict[str, Any], depth: int) -> None:

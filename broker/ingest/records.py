@@ -10,9 +10,10 @@ from typing import NamedTuple
 from broker.ingest import vocabulary
 from broker.ingest.fields import FieldReader
 from broker.ingest.mapping import ColumnMapping
-from broker.ingest.tables import Row, Skip, Table
+from broker.ingest.tables import Row, Skip, Table, name_places
 from broker.ingest.threads import customer_messages
 from broker.ingest.vocabulary import plain
+from broker.ingest.voices import customers_turns, without_quoted_mail
 from broker.ingest.wording import is_non_answer, join_parts, tidy
 from broker.product.items import Item
 
@@ -31,6 +32,7 @@ class _Text(NamedTuple):
     # What sets the item's id apart from those of the row's other items.
     id_suffix: str = ""
     question: str | None = None
+    was_cut: bool = False
 
 
 def read_records(table: Table, mapping: ColumnMapping, reader: FieldReader) -> Iterator[Record | Skip]:
@@ -41,15 +43,17 @@ def read_records(table: Table, mapping: ColumnMapping, reader: FieldReader) -> I
         reader.labels("customer_segment"),
         reader.statuses(),
     )
-    ids, names = reader.cells("id"), reader.customer_names()
+    ids, names = reader.ids(), reader.customers("customer_name")
     # With no id, the name tells customers apart.
-    customers = reader.cells("customer_id") if "customer_id" in {*mapping.fields, *mapping.cleared} else names
+    has_ids = "customer_id" in {*mapping.fields, *mapping.cleared}
+    customers = reader.customers("customer_id") if has_ids else names
     used = mapping.used_columns
     telltales = {
         column: reason
         for column in table.columns
         if "." in column and (reason := vocabulary.NOT_FEEDBACK.get(plain(column.partition(".")[0])))
     }
+    cut = []
     for index, row in enumerate(table.rows):
         if reason := next((reason for column, reason in telltales.items() if column in row.cells), None):
             yield Skip(row.place, reason)
@@ -58,10 +62,12 @@ def read_records(table: Table, mapping: ColumnMapping, reader: FieldReader) -> I
         texts = [text for text in _texts(row, mapping, by_staff=by_staff) if text.words]
         if not texts:
             yield Skip(row.place, "written by the company" if by_staff else "no text")
+        elif texts[0].was_cut:
+            cut.append(row.place)
         kept = {*reader.unread.get(index, ()), *_filled_bodies(row, mapping)[1:]}
         extra = {name: cell for name, cell in row.cells.items() if name not in used or name in kept}
         own_id, rating = _whole(ids[index]), ratings[index]
-        for words, id_suffix, question in texts:
+        for words, id_suffix, question, _ in texts:
             item = Item(
                 id=own_id + id_suffix if own_id else "",
                 text=words,
@@ -77,6 +83,11 @@ def read_records(table: Table, mapping: ColumnMapping, reader: FieldReader) -> I
                 extra=extra | {"question": table.labels.get(question, question)} if question else extra,
             )
             yield Record(item, row.place, _digest(row))
+    if cut:
+        where = name_places(table.unit, cut, at_most=5)
+        reader.warnings.append(
+            f"Left quoted mail, or the company's turns in a chat, out of the text on {where}."
+        )
 
 
 def _texts(row: Row, mapping: ColumnMapping, *, by_staff: bool) -> Iterator[_Text]:
@@ -89,7 +100,10 @@ def _texts(row: Row, mapping: ColumnMapping, *, by_staff: bool) -> Iterator[_Tex
     parts = [cells[name] for name in opening if name in cells]
     for name in columns.threads:
         parts += customer_messages(cells[name], cells) if name in cells else []
-    yield _Text(join_parts(map(tidy, parts)))
+    subject = cells.get(columns.title or "", "")
+    whole = list(map(tidy, parts))
+    own = [customers_turns(without_quoted_mail(part, subject)) for part in whole]
+    yield _Text(join_parts(own), was_cut=own != whole)
     for number, name in enumerate(() if by_staff else columns.answers, 1):
         answer = tidy(cells.get(name, ""))
         if not is_non_answer(answer):

@@ -12,6 +12,7 @@ Line = tuple[int, list[str]]
 # Enough rows to show a sheet's shape.
 SAMPLE_ROWS = 200
 _TOTALS = {"total", "totals", "total:", "grand total"}
+_RULED = re.compile(r"(?::?-{2,}:?|:-:?)?")
 # The apostrophe with which exports, ours too, keep a spreadsheet from running a cell.
 _FORMULA_GUARD = re.compile(r"'(?='*[=+\-@])")
 
@@ -49,6 +50,8 @@ def table_from_sheet(lines: Sequence[Line], format_name: str, unit: Unit, *, tit
             )
         elif cells == header and len(header) > 1:
             table.skipped.append(Skip(place, "repeats the header"))
+        elif len(cells) > 1 and all(map(_RULED.fullmatch, cells)):
+            table.skipped.append(Skip(place, "a ruled line"))
         elif place == lines[end - 1][0] and cells[0].lower() in _TOTALS:
             table.skipped.append(Skip(place, "a row of totals"))
         else:

@@ -38,10 +38,14 @@ def find_text(columns: Sequence[Column], *, title: str | None, chosen: Sequence[
     free = [column for column in free if column.name not in threads]
     if title is None:
         title = next((column.name for column in _named("title", free) if column.has_words), None)
+        # Boards and wikis call a card's title its name.
+        title = title or next((c.name for c in free if plain(c.heading) == "name" and c.is_written_out), None)
     free = [column for column in free if column.name != title]
 
     answers = tuple(column.name for column in free if column.holds_answers)
-    bodies = _bodies([column for column in free if column.name not in answers], titled=bool(title))
+    # A card's notes are its description.
+    titled = bool(title) and plain(title or "") != "name"
+    bodies = _bodies([column for column in free if column.name not in answers], titled=titled)
     if title or bodies or threads or answers:
         return TextColumns(title or None, bodies, threads, answers)
 

@@ -17,26 +17,29 @@ NAMES = {
         """text, feedback, feedback text, review text, review body, review, body, body text, description,
         content, comment, comments, verbatim, message, complaint, quote, transcript, kommentar, commentaire,
         comentario, commento, opmerking, beschreibung, descripcion, texte, texto, avis, description text,
-        raw, cooked, selftext"""
+        raw, cooked, selftext, repro steps, card description, レビュー, 本文, 리뷰, 评论, отзыв"""
     ),
     "title": _names(
-        "title, subject, summary, review title, ticket subject, ticket name, headline, titel, titre, betreff"
+        """title, subject, summary, review title, ticket subject, ticket name, headline, short description,
+        card name, task name, titel, titre, titulo, titolo, betreff, asunto, タイトル, 제목, 标题"""
     ),
     "id": _names(
         """issue key, id, feedback id, item id, ticket id, review id, response id, conversation id, issue id,
         ticket number, case number, case id, submission id, respondent id, record id, message id, comment id,
-        client msg id, uuid, key, number, reference, ref"""
+        client msg id, bug id, task id, card id, tweet id, recommendation id, uuid, key, number,
+        reference, ref"""
     ),
     "date": _names(
         """date, created at, created, created date, date created, created on, created time, creation date,
         submitted at, submitted, submit date, date submitted, submission date, review submit date and time,
         review date, feedback date, response date, recorded date, received at, received, timestamp, datetime,
         date time, posted at, published at, opened, requested, at, time, ts, end date, start date, datum,
-        fecha, dato, data, updated at, updated"""
+        fecha, dato, data, created datetime, timestamp created, when, updated at, updated, last modified"""
     ),
     "rating": _names(
         """rating, star rating, stars, nps score, nps, score, review rating, overall rating, csat, csat score,
-        satisfaction, satisfaction score, likelihood to recommend, im rating, bewertung, sterne, note"""
+        satisfaction, satisfaction score, likelihood to recommend, im rating, overall, bewertung, sterne,
+        note, 評価, 평점, 评分"""
     ),
     "rating_scale": _names("rating scale, scale, max rating, out of"),
     "source": _names("source, feedback source, channel, feedback channel, survey type, origin, quelle"),
@@ -67,6 +70,8 @@ FIELDS = tuple(NAMES)
 _SUBJECTS = frozenset(_names("ticket, review, note, case, issue, feedback, post, conversation"))
 # Beside one of these, a column called "score" counts votes.
 VOTE_SIGNS = frozenset(_names("comment count, num comments, vote count, votes, upvotes, ups, reads"))
+# Beside a column of these, a score is from 0 to 10.
+NPS_GROUPS = frozenset(_names("promoter, promoters, passive, passives, detractor, detractors"))
 MONTHLY_REVENUE = frozenset(_names("mrr, monthly recurring revenue"))
 
 # A column whose name ends so is the text, where none has a name from the table.
@@ -93,7 +98,7 @@ CLOSED_QUESTION = re.compile(
 NOT_THE_CUSTOMER = frozenset(
     _names(
         """reply, replied, developer, agent, staff, admin, internal, private, resolution, our, owner, vendor,
-        assignee, project, milestone, repository"""
+        assignee, project, milestone, repository, developpeur, entwickler, desarrollador, 返信"""
     )
 )
 THE_COMPANYS_ANSWER = re.compile(
@@ -110,12 +115,17 @@ ANONYMOUS = frozenset(_names("anonymous, a google user, unknown, guest"))
 THREADS = frozenset(
     _names("comment, comments, conversation parts, conversations, messages, replies, thread, threads")
 )
-_STAFF = _names("admin, agent, staff, bot, team, teammate, operator, support, system")
+# What the two sides of a conversation are called, and the columns that may say which one speaks.
+STAFF_PARTIES = _names("agent, assistant, staff, bot, teammate, operator, support, system")
+CUSTOMER_PARTIES = _names("customer, user, end user, visitor, client, caller, contact")
+PARTY_COLUMNS = frozenset(_names("role, sender, from, author, sent by, party, user type"))
+SIDES = frozenset(_names("user comment, developer comment"))
+_STAFF = (*STAFF_PARTIES, "admin", "team")
 _YES, _NO = ("true", "yes"), ("false", "no")
 # Columns, and the values in them, which show that a row or a message is the company's.
 COMPANY_MARKS = {
     **dict.fromkeys(_names("author type, author role, sender type, sender role, from type, speaker"), _STAFF),
-    **dict.fromkeys(_names("staff, is staff, author is admin, is bot, system"), _YES),
+    **dict.fromkeys(_names("staff, is staff, author is admin, is bot, from agent, system"), _YES),
     **dict.fromkeys(_names("incoming, inbound"), _NO),
     "subtype": _names(
         "bot message, channel join, channel leave, channel topic, channel purpose, channel name"
@@ -124,7 +134,8 @@ COMPANY_MARKS = {
 # These show it only of a message in a thread: a customer can be an admin, and an agent can open their ticket.
 THREAD_MARKS = {
     **COMPANY_MARKS,
-    **dict.fromkeys(_names("role, user type"), _STAFF),
+    **dict.fromkeys(PARTY_COLUMNS, _STAFF),
+    **dict.fromkeys(_names("author login, user login"), _names("github actions, github actions bot")),
     **dict.fromkeys(_names("private, internal"), _YES),
     **dict.fromkeys(_names("public, jsd public"), _NO),
     "author association": _names("owner, member, collaborator"),
@@ -177,6 +188,7 @@ _RUN_TOGETHER = {
         *SOURCE_SIGNS.values(),
         THREAD_MARKS,
         VOTE_SIGNS,
+        SIDES,
         AUTHOR_IDS,
         REQUESTER_IDS,
     )
@@ -195,7 +207,8 @@ def plain(name: str) -> str:
 
 
 _RANKS = {
-    field: {name.replace(" ", ""): rank for rank, name in enumerate(names)} for field, names in NAMES.items()
+    field: {plain(name).replace(" ", ""): rank for rank, name in enumerate(names)}
+    for field, names in NAMES.items()
 }
 
 

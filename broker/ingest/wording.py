@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 
 from broker.ingest.vocabulary import plain
 
@@ -18,8 +19,11 @@ _HIDDEN = re.compile(
 )
 # An issue template's hints, which stay hidden in the Markdown.
 _TEMPLATE_HINT = re.compile(r"^<!--[^<>]*-->\n?", re.MULTILINE)
-# The earlier mail that a reply quotes is usually the company's.
-_QUOTED_MAIL = re.compile(r"\nOn [^\n]{6,200}(?:\n[^\n]{0,100})?wrote:\s*(?:\n>.*)+")
+# UTF-8 that a spreadsheet opened as Windows-1252 and saved again: "cafÃ©", "doesnâ€™t".
+_GARBLED = re.compile("Ã[\xa0-\xbf]|â€|ðŸ")
+_WINDOWS_BYTES = {
+    ord(bytes([code]).decode("cp1252", "ignore") or chr(code)): code for code in range(128, 160)
+}
 # Slack's <@U123>, <!here>, <#C123|general> and <https://example.com|a link>.
 _CHAT_MARKUP = re.compile(r"<(?:@[UW][A-Z\d]+|!here|!channel)> ?|<(?:#C|https?:|mailto:)[^<>|\s]*\|([^<>]*)>")
 _BLOCK_TAG = re.compile(rf"</?(?:{_BLOCKS})(?:\s[^<>]*)?/?>", re.IGNORECASE)
@@ -42,15 +46,23 @@ def is_non_answer(cell: str) -> bool:
 
 
 def tidy(cell: str) -> str:
-    text = cell.replace("\r\n", "\n").replace("\r", "\n")
+    # Workbooks spell a carriage return so, and tools that convert them leave it in.
+    text = _ungarbled(cell).replace("_x000D_", "\r").replace("\r\n", "\n").replace("\r", "\n")
     if _IS_HTML.search(text):
         text = _CELL_END.sub(" ", _HIDDEN.sub("", text))
         text = _INLINE_TAG.sub("", _BLOCK_TAG.sub("\n", text))
         text = "\n".join(" ".join(line.split()) for line in text.split("\n") if line.strip())
-    text = _CHAT_MARKUP.sub(r"\1", _QUOTED_MAIL.sub("", _TEMPLATE_HINT.sub("", text)))
+    text = _CHAT_MARKUP.sub(r"\1", _TEMPLATE_HINT.sub("", text))
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace("\r", "\n")
     text = unicodedata.normalize("NFC", text.replace("\xa0", " ")).strip()
     return "" if is_placeholder(text) else text
+
+
+def _ungarbled(cell: str) -> str:
+    if _GARBLED.search(cell):
+        with suppress(UnicodeError):
+            return cell.translate(_WINDOWS_BYTES).encode("latin-1").decode("utf-8")
+    return cell
 
 
 def join_parts(parts: Iterable[str]) -> str:

@@ -133,3 +133,66 @@ def test_the_date_of_something_else_is_not_the_items(values):
 
 def test_a_name_stands_in_for_a_customers_id_unless_it_is_anonymous(values):
     assert values("customer_id", table("Customer", "Café Nord", "Anonymous")) == ["Café Nord", None]
+    assert values("customer_id", table("Email", "ann@example.com", "anonymous")) == ["ann@example.com", None]
+
+
+@pytest.mark.parametrize(
+    "cell", ["14. März 2026", "14 mars 2026 à 09:00", "14 de marzo de 2026", "14-mrt-2026"]
+)
+def test_a_month_is_read_in_other_languages(values, cell):
+    assert values("date", table("Date", cell)) == [date(2026, 3, 14)]
+
+
+def test_a_short_year_that_comes_first_is_noticed_and_told(read, values):
+    content = table("Date", "26-03-14", "26-03-15", "26-04-02")
+    assert values("date", content) == [date(2026, 3, 14), date(2026, 3, 15), date(2026, 4, 2)]
+    assert "year first" in read(content).warnings[0]
+    assert values("date", content, dates="day-first")[0] == date(2014, 3, 26)
+    assert values("date", table("Date", "14-03-24", "20-03-25", "21-03-26"))[0] == date(2024, 3, 14)
+
+
+@pytest.mark.parametrize(("cell", "rating"), [("FOUR", 4), ("4.00E+00", 4), ({"$numberInt": "4"}, 4)])
+def test_a_rating_is_read_however_it_is_spelled(values, cell, rating):
+    assert values("rating", table("starRating", cell)) == [rating]
+
+
+@pytest.mark.parametrize("cells", [(0, 1, 1), (0.12, 1, 0.5), (-1, 1, 0)])
+def test_a_thumb_up_is_not_one_star(read, cells):
+    reading = read(table("rating", *cells))
+    assert [record.item.rating for record in reading.records] == [None] * 3
+    assert reading.warnings
+
+
+def test_a_search_engines_score_is_no_rating(values):
+    assert values("rating", table("_score", 1.0)) == [None]
+
+
+def test_ratings_that_could_be_out_of_seven_are_warned_of(read):
+    assert "none is over 7" in read(table("score", 2, 7)).warnings[0]
+    assert read(table("score", 2, 7), rating_scale="10").warnings == []
+
+
+def test_a_column_of_detractors_shows_the_scale(values):
+    assert values("rating_scale", "text,Score,Group\nSlow,3,Detractor\nDear,5,Detractor\n") == [10, 10]
+
+
+@pytest.mark.parametrize(
+    ("source", "count", "scale"), [("In-app", 1, 10), ("In-app", 8, 5), ("App Store", 1, 5)]
+)
+def test_a_few_low_scores_do_not_give_a_source_another_scale(read, source, count, scale):
+    reading = read("text,channel,score\nGood,Email,9\n" + f"Slow,{source},3\n" * count)
+    assert [record.item.rating_scale for record in reading.records[:2]] == [10, scale]
+    assert bool(reading.warnings) == (scale == 10)
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"), [("ARR ($k)", 1200), ("ARR (€M)", 1.2), ("ARR (000s)", "1.2m"), ("MRR (kEUR)", 100)]
+)
+def test_a_unit_in_the_heading_multiplies_revenue(values, name, cell):
+    assert values("revenue", table(name, cell)) == [1_200_000]
+
+
+def test_an_id_that_a_spreadsheet_rounded_is_no_id(read):
+    reading = read(table("Ticket ID", "1.23457E+11", "88"))
+    assert [record.item.id for record in reading.records] == ["", "88"]
+    assert "lost digits" in reading.warnings[0]

@@ -115,3 +115,49 @@ def test_the_mail_that_a_reply_quotes_is_left_out(values):
         "It still fails.\n\nOn Mon, 2 Mar 2026, Support <help@example.com> wrote:\n> Try again\n> now\nThanks"
     )
     assert values("text", [{"text": mail}]) == ["It still fails.\n\nThanks"]
+
+
+def test_a_cards_name_is_its_title_and_a_persons_is_not(values):
+    assert values("text", "Name,Notes\nLogin is slow,Seen on every ward\nAdd a dark theme,\n") == [
+        "Login is slow\n\nSeen on every ward",
+        "Add a dark theme",
+    ]
+    assert values("text", "Name,Comment\nAna de Sousa Lima,Slow\nJo Ann Berg,Fine\n") == ["Slow", "Fine"]
+
+
+def test_ticked_boxes_and_yes_or_no_are_not_answers(values):
+    assert values(
+        "text",
+        "Why that score?,Which parts do you use?,May we write to you?\n"
+        'Login is slow,Rota planner;Time clock;Payroll export;,"Yes, you may write"\n'
+        'It drops rows,Rota planner;Payroll export;,"No, please do not"\n'
+        'Far too dear,Time clock;Payroll export;,"Yes, you may write"\n',
+    ) == ["Login is slow", "It drops rows", "Far too dear"]
+
+
+@pytest.mark.parametrize("name", ["Business impact", "satisfaction_rating.comment"])
+def test_sentences_that_are_left_out_are_warned_of_and_addresses_are_not(read, name):
+    [warning] = read(
+        f"Description,Address,{name}\n"
+        "Login is slow,1 High Street Leeds,We lose an hour a day\n"
+        "It drops rows,2 Mill Lane York,Pay was late\n"
+    ).warnings
+    assert warning.startswith(f'Left "{name}" out')
+
+
+def test_names_in_other_scripts_are_known(values):
+    assert values("text", "タイトル,レビュー,返信\n遅い,起動がとても遅いです,申し訳ありません\n") == [
+        "遅い\n\n起動がとても遅いです"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("It doesnâ€™t load the cafÃ© menu", "It doesn’t load the café menu"),
+        ("Slow_x000D_\nand dear", "Slow\nand dear"),
+        ("It shows é as Ã©", "It shows é as Ã©"),
+    ],
+)
+def test_what_a_spreadsheet_garbled_is_restored(values, cell, text):
+    assert values("text", [{"text": cell}]) == [text]
