@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import click
 
 from broker.cli.connection import with_broker
-from broker.cli.output import json_option, print_json, say
+from broker.cli.output import json_option, print_json, say, warn
 from broker.cli.requests import reviewer
 from broker.errors import BrokerError
+from broker.workflows.unmade import unmade_change
 from mcp_shim.home import Home
 
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ def approve_command(request_id: str, note: str, edited: Path | None, as_json: bo
         Home(), lambda channel: reviewer(channel).approve(request_id, note, edited_text=text)
     )
     _report(decision, as_json, f"Approved {request_id}{', with your edits' if decision.edited else ''}.")
+    if problem := unmade_change(Home(), request_id):
+        warn(problem)
 
 
 @click.command("reply")

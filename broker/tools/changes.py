@@ -70,7 +70,7 @@ def add_change_tool(server: BrokerServer, home: Home, inbox: Inbox, review: Revi
         decision = await wait_for_pm(inbox, ctx, request, call.key, max_wait)
         outcome = await review.approvals.outcome(decision)
         result = ProposeChangeResult(**dict(outcome), review=decision, data_warnings=warnings)
-        return tool_result(result.model_dump(mode="json"), decision)
+        return tool_result(result.model_dump(mode="json"), decision, outcome.problem)
 
 
 def _checked(changes: list[Change], reason: str) -> list[Change]:

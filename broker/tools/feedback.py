@@ -59,10 +59,11 @@ def add_feedback_tools(server: BrokerServer, inbox: Inbox, approvals: Approvals)
             remedy = f"your undecided requests are {own}" if own else "you have none undecided, so ask again"
             raise BrokerError(f"NOT approved. No request has the id {request_id[:40]!r}; {remedy}.")
         decision = await wait_for_pm(inbox, ctx, request, call.key, max_wait)
-        result = released_result(inbox, request, decision)
+        result, problem = released_result(inbox, request, decision), None
         if request.kind == "change":  # what it holds back is for the store, and the agent gets the outcome
-            result = (await approvals.outcome(decision)).model_dump(mode="json")
-        return tool_result(decision.model_dump(mode="json") | {"result": result}, decision)
+            outcome = await approvals.outcome(decision)
+            result, problem = outcome.model_dump(mode="json"), outcome.problem
+        return tool_result(decision.model_dump(mode="json") | {"result": result}, decision, problem)
 
 
 def _hints(*, idempotent: bool) -> ToolAnnotations:

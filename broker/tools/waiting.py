@@ -43,9 +43,13 @@ def released_result(inbox: Inbox, request: Request, decision: Decision) -> dict[
     return inbox.held_result(request) if is_released else None
 
 
-def tool_result(data: dict[str, Any], decision: Decision | None = None) -> CallToolResult:
+def tool_result(
+    data: dict[str, Any], decision: Decision | None = None, problem: str | None = None
+) -> CallToolResult:
     """The text repeats the data, as some clients show the model nothing else."""
     text = json.dumps(data, ensure_ascii=False)
+    if problem:
+        text = f"{problem}\n\n{text}"
     if decision:
         text = f"{_verdict(decision)}\n\n{text}"
     return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=data)

@@ -19,9 +19,11 @@ from broker.product.themes import (
     write_themes,
 )
 from broker.triage.effects import Correction, Effect, Sample, ThemeState
+from broker.triage.evidence import choose_quotes
 from broker.triage.items import item_view
 from broker.triage.overlay import honour_log
 from broker.triage.steps import Step, require_fit
+from broker.triage.themes import require_theme
 from broker.triage.wording import counted
 
 # Enough to know a theme by, while a rename still fits on one screen.
@@ -120,24 +122,25 @@ def _states(db: sqlite3.Connection) -> dict[str, ThemeState]:
 def _samples(db: sqlite3.Connection, step: Step) -> list[Sample]:
     if step.pins:
         gathered = [pin for pin in step.pins if pin.how == "gathered"]
-        if len(gathered) > 2 * GATHERED_ITEMS:
+        if len(gathered) > 3 * GATHERED_ITEMS:
             del gathered[GATHERED_ITEMS:-GATHERED_ITEMS]
         return _pinned_samples(db, [pin for pin in step.pins if pin.how == "named"] + gathered)
-    samples = []
-    for number in step.themes:
-        members = member_passages(db, number)
-        # From the centre outwards, so that the samples show the theme's breadth too.
-        for member in members[:: max(1, len(members) // (TYPICAL_ITEMS + 1))][:TYPICAL_ITEMS]:
-            samples.append(
-                Sample(
-                    feedback_id=member.item_id,
-                    text=member.text,
-                    theme_ids=[theme_id_of(number)],
-                    severity=member.severity,
-                    how=None,
-                )
-            )
-    return samples
+    return [sample for number in step.themes for sample in _typical_samples(db, number)]
+
+
+def _typical_samples(db: sqlite3.Connection, number: int) -> list[Sample]:
+    theme, members = require_theme(db, theme_id_of(number)).theme, member_passages(db, number)
+    severities = {member.item_id: member.severity for member in members}
+    return [
+        Sample(
+            feedback_id=quote.feedback_id,
+            text=quote.quote,
+            theme_ids=[theme.id],
+            severity=severities[quote.feedback_id],
+            how=None,
+        )
+        for quote in choose_quotes(theme, members)[:TYPICAL_ITEMS]
+    ]
 
 
 def _pinned_samples(db: sqlite3.Connection, pins: Sequence[Pin]) -> list[Sample]:

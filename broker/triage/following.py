@@ -10,8 +10,8 @@ from broker.product.pins import Pin, StandingPin, mark_of, standing_pins
 from broker.triage.likeness import Space, with_vectors
 from broker.triage.overlay import theme_marks
 
-# A passage follows a guide only at this cosine or more: the level at which a new theme gathers.
-MIN_FOLLOWING_LIKENESS = 0.6
+# A passage follows a guide only at this cosine or more. Two texts on one subject seldom fall below it.
+MIN_FOLLOWING_LIKENESS = 0.45
 # And only where no passage of another theme is closer by more than this: the PM's word wins a near tie.
 GUIDE_ADVANTAGE = 0.03
 

@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
@@ -25,8 +26,10 @@ from broker.triage.steps import Gathering, require_words
 # The closest matches turn the PM's words into customers' words. This many are used, if this alike.
 SEEDS = 10
 MIN_SEED_LIKENESS = 0.4
-# A passage is gathered at this cosine to the new theme. docs/corrections.md has what it finds and misses.
-MIN_GATHERED_LIKENESS = 0.6
+# A passage is gathered within this cosine of the closest matches, and never below the floor. No one level
+# serves both short tickets, which are all alike, and varied prose. Chosen on Banking77 and the sample.
+GATHERED_REACH = 0.25
+MIN_GATHERED_LIKENESS = 0.4
 
 # The models know English. To them all text in another script is alike.
 _LATIN_WORD = re.compile(r"[A-Za-z]{2}")
@@ -67,10 +70,12 @@ def _members(
     if cues:
         point = _refined(space, _mean(np.stack(cues)), candidates)
         likeness.update(zip(candidates, space.likeness(candidates, point), strict=True))
+    closest = sorted(likeness.values(), reverse=True)[:SEEDS]
+    needed = max(MIN_GATHERED_LIKENESS, fmean(closest or [0]) - GATHERED_REACH)
     members = {passage: likeness.pop(passage) for passage in examples}
     subject, matches = subject_stems(change.label or ""), dict[str, Passage]()
     for passage in sorted(likeness, key=lambda passage: -likeness[passage]):
-        if likeness[passage] >= MIN_GATHERED_LIKENESS or (not shown and _says(passage, subject)):
+        if likeness[passage] >= needed or (not shown and _says(passage, subject)):
             matches.setdefault(passage.item_id, passage)
     members |= {passage: likeness[passage] for passage in matches.values()}
     if not members:
