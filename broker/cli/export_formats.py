@@ -44,7 +44,7 @@ def write_markdown(file: TextIO, columns: Sequence[str], rows: Rows) -> None:
         file.write(f"| {' | '.join(_markdown_cell(row[column]) for column in columns)} |\n")
 
 
-WRITERS: dict[str, Writer] = {"jsonl": write_jsonl, "csv": write_csv, "md": write_markdown}
+WRITERS: dict[str, Writer] = {"jsonl": write_jsonl, "csv": write_csv, "md": write_markdown, "jira": write_csv}
 
 
 def _json_object(columns: Sequence[str], row: Mapping[str, object]) -> str:

@@ -37,17 +37,21 @@ def export_command(what: str, format_name: str | None, output: Path | None, as_j
         )
 
     from broker.workflows.exporting import EXPORTS
+    from broker.workflows.tickets import TICKET_COLUMNS
 
     export = EXPORTS[what](home)
     columns = [name for name in export.columns if format_name != "md" or name not in export.documents]
+    rows = export.rows
+    if format_name == "jira":
+        columns, rows = list(TICKET_COLUMNS), list(map(export.ticket, rows))
     write = write_json if as_json else WRITERS[format_name or "jsonl"]
     with _file(output) if output else _standard_output() as file:
         if output and format_name == "csv":
             # Excel reads a file as UTF-8 only where it starts with this mark.
             file.write("\ufeff")
-        write(file, columns, export.rows)
+        write(file, columns, rows)
     if output:
-        count = len(export.rows)
+        count = len(rows)
         warn(f"Wrote {count:,} {export.noun}{'' if count == 1 else 's'} to {output}.")
 
 

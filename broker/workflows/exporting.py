@@ -1,6 +1,6 @@
 """What can be exported, each as rows of JSON's values under named columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from broker.database import snapshot
@@ -10,6 +10,7 @@ from broker.product.database import PRODUCT
 from broker.triage.items import item_views, require_items
 from broker.triage.records import ItemView, Theme
 from broker.triage.themes import list_themes
+from broker.workflows.tickets import decision_ticket, item_ticket, theme_ticket
 from mcp_shim.home import Home
 
 _DECISION_COLUMNS = ("decided_at", "decided_by", "decided_via", "status", "feedback", "edited")
@@ -23,6 +24,8 @@ class Export:
     noun: str
     columns: Sequence[str]
     rows: Sequence[Mapping[str, object]]
+    # A row as one of Jira's.
+    ticket: Callable[[Mapping[str, object]], Mapping[str, object]]
     # Columns that hold whole documents, which no table for reading has room for.
     documents: Sequence[str] = ()
 
@@ -31,13 +34,13 @@ def export_items(home: Home) -> Export:
     with PRODUCT.open(home) as db, snapshot(db):
         require_items(db)
         rows = [view.model_dump(mode="json") for view in item_views(db)]
-    return Export("item", list(ItemView.model_fields), rows)
+    return Export("item", list(ItemView.model_fields), rows, item_ticket)
 
 
 def export_themes(home: Home) -> Export:
     with PRODUCT.open(home) as db, snapshot(db):
         rows = [theme.model_dump(mode="json") for theme in list_themes(db).themes]
-    return Export("theme", list(Theme.model_fields), rows)
+    return Export("theme", list(Theme.model_fields), rows, theme_ticket)
 
 
 def export_history(home: Home) -> Export:
@@ -45,7 +48,7 @@ def export_history(home: Home) -> Export:
         requests = [request.model_dump(mode="json") for request in decided_requests(db, newest_first=False)]
     rows = [request | request["decision"] for request in requests]
     columns = [*_DECISION_COLUMNS, *_REQUEST_COLUMNS, *_DOCUMENT_COLUMNS]
-    return Export("decision", columns, rows, _DOCUMENT_COLUMNS)
+    return Export("decision", columns, rows, decision_ticket, _DOCUMENT_COLUMNS)
 
 
 EXPORTS = {"items": export_items, "themes": export_themes, "history": export_history}

@@ -130,12 +130,26 @@ def test_an_empty_home_says_how_to_import(cli):
     assert (done.stderr.count("\n"), done.stdout) == (1, "")
 
 
+def jira_rows(cli, what):
+    return list(csv.DictReader(io.StringIO(cli("export", what, "--format=jira").stdout)))
+
+
 def test_themes_come_largest_first_and_agree_with_the_items(cli, sample):
     themes = json.loads(cli("export", "themes", "--json").stdout)
     items = json.loads(cli("export", "items", "--json").stdout)
     sizes = [sum(theme["theme_id"] in item["theme_ids"] for item in items) for theme in themes]
     assert [theme["size"] for theme in themes] == sizes == sorted(sizes, reverse=True)
     assert len(themes) > 5
+
+    tickets = jira_rows(cli, "themes")
+    for ticket, theme in zip(tickets, themes, strict=True):
+        assert ticket["Summary"].startswith(theme["label"][:20])
+        assert f"size: {theme['size']}\n" in ticket["Description"]
+    for ticket, item in zip(jira_rows(cli, "items"), items, strict=True):
+        assert len(ticket["Summary"]) <= 255
+        assert "\n" not in ticket["Summary"]
+        assert f"{item['text']}\n\nid: {item['id']}" in ticket["Description"]
+        assert (ticket["Priority"] == "Highest") == (item["severity"] == "critical")
 
 
 async def test_history_says_who_decided_what_oldest_first_with_no_broker(cli, broker, agent):
@@ -156,5 +170,6 @@ async def test_history_says_who_decided_what_oldest_first_with_no_broker(cli, br
     assert rows[0]["created_at"] < rows[0]["decided_at"] < rows[1]["decided_at"]
     cells = list(csv.DictReader(io.StringIO(cli("export", "history", "--format=csv").stdout)))
     assert [row["feedback"] for row in cells] == ["'=Not this one", ""]
+    assert "status: rejected" in jira_rows(cli, "history")[0]["Description"]
     table = cli("export", "history", "--format=md").stdout.splitlines()
     assert (len(table), "body" in table[0], r"Dropped \| a table" in table[2]) == (4, False, True)
