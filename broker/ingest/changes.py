@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
+from broker.ingest.collector import collector_paused
 from broker.ingest.feedback import Reading
 from broker.ingest.folders import spelled
 from broker.ingest.matching import is_similar, match_records
@@ -88,6 +89,7 @@ class Changes:
         for origin in origins:
             self._origins.pop((origin.file, origin.item_id), None)
 
+    @collector_paused()
     def take(self, reading: Reading, *, ids_are_lasting: bool = False) -> FileChanges:
         reading = replace(reading, records=list(map(self._respelled, reading.records)))
         matches = match_records(reading, self._items, self._origins.values(), ids_are_lasting=ids_are_lasting)

@@ -19,7 +19,7 @@ MAX_OPTIONS = 12
 # Scripts that put no space between words, where two characters are about a word.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
 
-_OPTION_BREAK = re.compile(r"\s*[;,|]\s*")
+_OPTION_BREAK = re.compile("[;,|]")
 _YES_OR_NO = re.compile(r"(yes|no)\b", re.IGNORECASE)
 
 
@@ -52,7 +52,7 @@ class Column:
         if len(distinct) <= min(len(self.sample) / 2, MAX_OPTIONS):
             return False
         # Boxes that are ticked make many combinations of a few options.
-        ticked = [part for value in distinct for part in _OPTION_BREAK.split(value) if part]
+        ticked = [part.strip() for value in distinct for part in _OPTION_BREAK.split(value) if part]
         is_yes_or_no = len(distinct) <= 2 and self.repeats_itself and self.share(_YES_OR_NO.match) == 1
         is_ticked = len(set(ticked)) < min(len(ticked) / 2, 2 * MAX_OPTIONS)
         return not (is_ticked or is_yes_or_no)

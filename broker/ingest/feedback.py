@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from broker.errors import BrokerError
+from broker.ingest.collector import collector_paused
 from broker.ingest.fields import FieldReader
 from broker.ingest.folders import absolute, spelled
 from broker.ingest.formats import read_tables
@@ -38,6 +39,7 @@ class Reading:
     unread_sheets: frozenset[str] = frozenset()
 
 
+@collector_paused()
 def read_feedback(path: Path, choices: Choices) -> list[Reading]:
     """One reading, or one for each sheet of a workbook that holds feedback."""
     try:

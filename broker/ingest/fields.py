@@ -148,9 +148,14 @@ class FieldReader:
     def revenues(self) -> list[float | None]:
         cells = self.cells("revenue")
         amounts = self._read("revenue", cells, figures.read_amount)
-        if doubtful := next((cell for cell in cells if cell and figures.is_doubtful_amount(cell)), None):
+        has_commas = any(map(figures.has_decimal_comma, filter(None, cells + self.cells("rating"))))
+        marks = ".," if has_commas else "."
+        if doubtful := next(
+            (cell for cell in cells if cell and figures.is_doubtful_amount(cell, marks)), None
+        ):
             self.warnings.append(
-                f'Read the point in the revenue "{doubtful}" as marking thousands; '
+                f'Read the {"comma" if "," in doubtful else "point"} in the revenue "{doubtful}" '
+                "as marking thousands; "
                 "if it marks decimals, round the column to two."
             )
         column = self._mapping.fields.get("revenue")

@@ -92,6 +92,10 @@ def unmistakable(number: str) -> str:
     return f"{number}0" if is_doubtful_amount(number) else number
 
 
-def is_doubtful_amount(cell: str) -> bool:
-    """Whether the amount is a thousand times smaller to a reader of English than `read_amount` makes it."""
-    return re.fullmatch(r"\D*[1-9]\d{0,2}\.\d{3}\D*", cell) is not None
+def is_doubtful_amount(cell: str, decimal_marks: str = ".") -> bool:
+    """Whether `read_amount` makes it a thousand times what it is to a reader who uses such marks."""
+    return re.fullmatch(rf"\D*[1-9]\d{{0,2}}[{decimal_marks}]\d{{3}}\D*", cell) is not None
+
+
+def has_decimal_comma(cell: str) -> bool:
+    return re.search(r"\d,\d\d?(?![\d,])", cell) is not None

@@ -8,6 +8,7 @@ import pytest
 
 from broker.cli.importing import import_and_report
 from broker.locks import file_lock
+from tests.ingest.test_exports import EXPECTED, EXPORTS
 
 FEEDBACK = (
     "Ticket ID,Created,Comment,Team\n1,2026-03-14,The login page is \x1b[2Jslow,Web\n2,2026-03-15,,Web\n"
@@ -126,3 +127,11 @@ def test_the_commands_load_nothing_heavy_until_they_run():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     assert not {"numpy", "pydantic", "rich", "dateutil", "broker.workflows"} & set(loaded)
+
+
+def test_exports_of_ten_systems_share_a_store_and_korean_can_be_searched(cli):
+    files = [path for path in EXPECTED if path.parent == EXPORTS]
+    count = sum(len(EXPECTED[path]["items"]) for path in files)
+    first, again = (json.loads(cli("import", *files, "--json").stdout) for _ in range(2))
+    assert (first["added"], first["updated"], again["added"], again["unchanged"]) == (count, 0, 0, count)
+    assert "로그인이" in cli("search", "로그인").stdout

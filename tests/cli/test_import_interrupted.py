@@ -17,16 +17,16 @@ import sys
 from broker.cli.main import main
 from broker.workflows import revisions
 
-apply_themes = revisions.apply_themes
+apply_guided = revisions.apply_guided
 
 def stopping(db, plan):
     db.execute("PRAGMA cache_size = 1")
-    outcome = apply_themes(db, plan)
+    outcome = apply_guided(db, plan)
     print("written", flush=True)
     sys.stdin.readline()
     return outcome
 
-revisions.apply_themes = stopping
+revisions.apply_guided = stopping
 main()
 """
 

@@ -109,6 +109,11 @@ def test_a_point_that_could_mark_decimals_is_warned_of(read):
     assert "thousands" in read(table("arr", "1.250")).warnings[0]
 
 
+def test_a_comma_is_warned_of_only_beside_decimal_commas(read):
+    assert "comma" in read(table("arr", "1,250", "99,5")).warnings[0]
+    assert read(table("arr", "1,250", "1,20,000")).warnings == []
+
+
 def test_fields_are_found_by_content(read):
     item = (
         read("text,A,B,C,D\nSlow,2026-03-14,ticket,SMB,Churned\nFine,2026-03-15,nps,Enterprise,Active\n")

@@ -18,6 +18,7 @@ from broker.workflows.revisions import Job
 from broker.workflows.watching import watch_paths
 from mcp_shim.dataset import handover_lock
 from tests.support.agents import ask, call, decision_of, text_of, wire_agent
+from tests.support.terminal import open_terminal
 
 ROWS = "id,text\n1,The login page is very slow\n2,The export drops the last row\n"
 MORE = "3,Please add a dark theme\n"
@@ -103,6 +104,16 @@ async def test_the_very_first_call_on_a_new_home_sees_the_variables_file(self_st
     Path(self_starting.config).write_text('port = "off"\nembedder = "fast"\n')
     async with wire_agent(environment=os.environ | {"FEEDBACK_DATASET_PATH": os.path.relpath(file)}) as agent:
         assert (await agent.tool("severity_summary"))["result"]["structuredContent"]["total"] == 2
+
+
+async def test_the_inbox_obeys_the_variable(self_starting, file):
+    Path(self_starting.config).write_text('port = "off"\nembedder = "fast"\n')
+    async with open_terminal(os.environ | {"FEEDBACK_DATASET_PATH": str(file)}) as screen:
+        await screen.sees("waiting")
+        async with wire_agent("--socket", self_starting.agent_socket) as agent:
+            assert (await agent.tool("severity_summary"))["result"]["structuredContent"]["total"] == 2
+            file.write_text(ROWS + MORE)
+            assert (await agent.tool("severity_summary"))["result"]["structuredContent"]["total"] == 3
 
 
 async def test_serve_obeys_the_variable_and_a_shim_under_socket_does_not(home, broker, file):
