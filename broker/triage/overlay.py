@@ -83,8 +83,8 @@ def _pinned(
             continue
         new = Membership(pin.item_id, theme, passage.position, 0, pin.centrality)
         if pin.how != "named":
-            left = theme_at[passage.position]
-            held = [new if one.theme == left else one for one in held] + [new]
+            # The main theme, or an import that sorted the item's other passages would put one before it.
+            held = [new, *(one for one in held if one.theme != theme_at[passage.position])]
             theme_at[passage.position] = theme
         else:
             held = [new]

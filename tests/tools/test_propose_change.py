@@ -166,6 +166,17 @@ async def test_one_that_no_longer_fits_changes_nothing_and_says_so_to_both(ids, 
     assert themes_of(home) == before
 
 
+async def test_a_store_that_cannot_be_written_delays_it_and_loses_nothing(ids, home, broker, agent):
+    waiting, request = await propose(broker, agent, rename(ids[0]))
+    with PRODUCT.open(home) as db:
+        db.execute("PRAGMA user_version = 999")
+        await broker.pm.approve(request.id)
+        assert "not applied yet" in (await waiting).structured_content["problem"]
+        db.execute(f"PRAGMA user_version = {len(PRODUCT.migrations)}")
+    theme = await agent.call_tool("get_theme", {"theme_id": ids[0]})
+    assert theme.structured_content["label"] == "Exports fail"
+
+
 async def test_it_is_not_applied_to_another_store(ids, home, broker, agent, cli, tmp_path):
     waiting, request = await propose(broker, agent, rename(ids[0]))
     await broker.kill()
