@@ -3,13 +3,15 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, PlainSerializer
 
 from mcp_shim import __version__
 
 RequestKind = Literal["question", "draft", "themes", "brief", "change", "result"]
 Status = Literal["pending", "approved", "replied", "rejected", "superseded"]
 Move = Literal["approve", "reply", "reject"]
+# The kinds that are documents to hand on: their quotes are checked, and the PM can edit them.
+DOCUMENT_KINDS = ("draft", "brief")
 
 
 class Record(BaseModel):
@@ -32,6 +34,32 @@ class Decision(Record):
     decided_at: datetime | None = None
 
 
+class QuoteCheck(Record):
+    feedback_id: str | None
+    quote: str
+    verdict: Literal["verified", "misquoted", "unknown_item", "uncited"]
+    true_words: str | None = Field(default=None, description="The item's words, where the quote differs")
+    line: int = Field(description="The line of the draft on which the quote ends, from 0")
+
+    @property
+    def failed(self) -> bool:
+        return self.verdict != "verified"
+
+
+class EarlierVersion(Record):
+    request_id: str
+    text: str
+    reply: str  # what the PM said of it, if anything
+
+
+class Margin(Record):
+    """What the broker itself says beside a document. No agent writes any of it."""
+
+    checks: list[QuoteCheck] = []
+    theme_figures: list[str] = []
+    earlier: EarlierVersion | None = None
+
+
 class Content(Record):
     """What the PM is shown."""
 
@@ -43,6 +71,11 @@ class Content(Record):
     question: str | None = None
     options: list[str] = []
     data: dict[str, Any] | None = None  # the figures behind the body, for a screen to draw
+    margin: Margin | None = None
+
+    @property
+    def checks(self) -> list[QuoteCheck]:
+        return self.margin.checks if self.margin else []
 
 
 class Request(Content):
@@ -52,10 +85,13 @@ class Request(Content):
     number: int  # counts up with each arrival
     created_at: datetime
     agent: str
+    user: str | None = None  # who is signed in, over HTTP
     authenticated: bool = True
     waiting: bool = False
     reply_limit: int | None = None  # in bytes, where the asker cannot read more
     unsent: str = ""
+    unsent_edit: str | None = None
+    snoozed_until: datetime | None = None
     decision: Decision | None = None
 
     def pick(self, text: str) -> str:
@@ -141,14 +177,27 @@ class SaveUnsent(Record):
     text: str
 
 
+class SaveEdit(Record):
+    op: Literal["save_edit"] = "save_edit"
+    request_id: str
+    text: str | None  # None discards the edit
+
+
+class Snooze(Record):
+    op: Literal["snooze"] = "snooze"
+    request_id: str
+    until: Annotated[AwareDatetime, PlainSerializer(datetime.isoformat)] | None  # None brings it back
+
+
 class Watch(Record):
     op: Literal["watch"] = "watch"
 
 
 Command = Annotated[
-    GetStatus | Stop | ListPending | GetRequest | NextRequest | Decide | Dismiss | SaveUnsent | Watch,
+    GetStatus | Stop | ListPending | GetRequest | NextRequest | Watch
+    | Decide | Dismiss | SaveUnsent | SaveEdit | Snooze,
     Field(discriminator="op"),
-]
+]  # fmt: skip
 
 
 class Update(Record):

@@ -12,6 +12,7 @@ from hypothesis import settings
 
 from broker.testing import running_broker
 from mcp_shim.home import Home
+from tests.support.drafts import TICKETS
 
 SAMPLE = Path(__file__).parents[1] / "data" / "feedback.jsonl"
 
@@ -92,12 +93,15 @@ def self_starting(home, cli):
     cli("stop")
 
 
+def _imported(file, folder):
+    settings = {"FEEDBACK_BROKER_HOME": str(folder), "FEEDBACK_BROKER_EMBEDDER": "fast"}
+    subprocess.run([sys.executable, "-m", "broker", "import", file], env=os.environ | settings, check=True)
+    return folder / "product.db"
+
+
 @pytest.fixture(scope="session")
 def imported_sample(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("sample")
-    settings = {"FEEDBACK_BROKER_HOME": str(folder), "FEEDBACK_BROKER_EMBEDDER": "fast"}
-    subprocess.run([sys.executable, "-m", "broker", "import", SAMPLE], env=os.environ | settings, check=True)
-    return folder / "product.db"
+    return _imported(SAMPLE, tmp_path_factory.mktemp("sample"))
 
 
 @pytest.fixture
@@ -105,3 +109,17 @@ def sample(home, imported_sample):
     """The home holds the sample product. Name this before `broker`."""
     home.create()
     shutil.copy(imported_sample, home.product_db)
+
+
+@pytest.fixture(scope="session")
+def imported_tickets(tmp_path_factory):
+    file = tmp_path_factory.mktemp("tickets") / "tickets.csv"
+    file.write_text(TICKETS)
+    return _imported(file, file.parent / "home")
+
+
+@pytest.fixture
+def tickets(home, imported_tickets):
+    """The home holds two items. Name this before `broker`."""
+    home.create()
+    shutil.copy(imported_tickets, home.product_db)

@@ -14,7 +14,7 @@ from mcp_shim.home import Home
 
 if TYPE_CHECKING:
     from broker.client import Channel
-    from broker.protocol import Decision
+    from broker.protocol import Decision, QuoteCheck
 
 _request_id = click.argument("request_id", metavar="ID")
 
@@ -32,9 +32,18 @@ _request_id = click.argument("request_id", metavar="ID")
 def approve_command(request_id: str, note: str, edited: Path | None, as_json: bool) -> None:
     """Approve a request."""
     text = _read_edit(edited) if edited else None
-    decision = with_broker(
-        Home(), lambda channel: reviewer(channel).approve(request_id, note, edited_text=text)
-    )
+
+    async def approve(channel: "Channel") -> "Decision":
+        pm = reviewer(channel)
+        checks = _check(text) if text else (await pm.get(request_id)).checks
+        decision = await pm.approve(request_id, note, edited_text=text)
+        for check in checks:
+            if check.failed:
+                cited = f" [{check.feedback_id}]" if check.feedback_id else ""
+                warn(f'Warning: this quote failed its check ({check.verdict}): "{check.quote}"{cited}')
+        return decision
+
+    decision = with_broker(Home(), approve)
     _report(decision, as_json, f"Approved {request_id}{', with your edits' if decision.edited else ''}.")
     if problem := unmade_change(Home(), request_id):
         warn(problem)
@@ -72,6 +81,14 @@ def _read_edit(path: Path) -> str:
         raise BrokerError(f"Cannot read {path} ({error.strerror}); check the path.") from None
     except UnicodeDecodeError:
         raise BrokerError(f"{path} is not UTF-8 text; save it as UTF-8 and try again.") from None
+
+
+def _check(edit: str) -> "list[QuoteCheck]":
+    from broker.product.database import PRODUCT
+    from broker.triage.checks import check_quotes
+
+    with PRODUCT.open(Home()) as db:
+        return check_quotes(db, edit)
 
 
 def _report(decision: "Decision", as_json: bool, sentence: str) -> None:

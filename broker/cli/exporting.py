@@ -13,11 +13,12 @@ import click
 from broker.cli.export_formats import WRITERS, write_json
 from broker.cli.output import json_option, warn
 from broker.errors import BrokerError
+from broker.terminal.cleaning import clean
 from mcp_shim.home import Home
 
 
 @click.command("export")
-@click.argument("what", type=click.Choice(["items", "themes", "history"]))
+@click.argument("what", type=click.Choice(["items", "themes", "drafts", "history"]))
 @click.option("--format", "format_name", type=click.Choice(list(WRITERS)), help="jsonl unless given.")
 @click.option(
     "--output",
@@ -25,9 +26,14 @@ from mcp_shim.home import Home
     type=click.Path(readable=False, path_type=Path),
     help="Write to this file, and not to standard output.",
 )
+@click.option("--id", "request_ids", metavar="ID", multiple=True, help="Of drafts: only this draft or brief.")
 @json_option
-def export_command(what: str, format_name: str | None, output: Path | None, as_json: bool) -> None:
-    """Write out the items, the themes, or the history of decisions."""
+def export_command(
+    what: str, format_name: str | None, output: Path | None, request_ids: tuple[str, ...], as_json: bool
+) -> None:
+    """Write out the items, the themes, the approved drafts, or the history of decisions."""
+    if request_ids and what != "drafts":
+        raise click.UsageError("--id picks among drafts; leave it out.")
     if as_json and format_name:
         raise click.UsageError("--json is a format of its own; give either it or --format.")
     home = Home()
@@ -36,10 +42,10 @@ def export_command(what: str, format_name: str | None, output: Path | None, as_j
             f"{output} is among the broker's own files in its home; give --output another path."
         )
 
-    from broker.workflows.exporting import EXPORTS
+    from broker.workflows.exporting import EXPORTS, export_drafts
     from broker.workflows.tickets import TICKET_COLUMNS
 
-    export = EXPORTS[what](home)
+    export = export_drafts(home, request_ids) if request_ids else EXPORTS[what](home)
     columns = [name for name in export.columns if format_name != "md" or name not in export.documents]
     rows = export.rows
     if format_name == "jira":
@@ -49,8 +55,14 @@ def export_command(what: str, format_name: str | None, output: Path | None, as_j
         if output and format_name == "csv":
             # Excel reads a file as UTF-8 only where it starts with this mark.
             file.write("\ufeff")
-        write(file, columns, rows)
-    if output:
+        if format_name == "md" and export.markdown is not None:
+            # Exactly as approved, except where a terminal would act on it.
+            file.write(clean(export.markdown) if file.isatty() else export.markdown)
+        else:
+            write(file, columns, rows)
+    if what == "drafts" and not rows:
+        warn("No draft has been approved yet; ask your agent for one, and approve it in the inbox.")
+    elif output:
         count = len(rows)
         warn(f"Wrote {count:,} {export.noun}{'' if count == 1 else 's'} to {output}.")
 

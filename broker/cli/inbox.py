@@ -42,10 +42,13 @@ def inbox_command(plain: bool) -> None:
     inbox = anyio.run(run)
     if not sys.stdout.isatty():  # the terminal has closed
         return
-    for request_id, text in inbox.link.unsaved.items():
-        warn(f"The broker was out of reach, so your text for request {request_id} is not saved:\n{text}")
+    for typed in inbox.link.unsaved.values():
+        warn(f"The broker was out of reach, so your text for request {typed.request_id} is not saved:")
+        warn(typed.text or "")
     if not inbox.link.trouble:
-        say(f"{inbox.desk.pending_count:,} waiting. The broker runs on; `feedback-broker stop` ends it.")
+        say(
+            f"{inbox.desk.queue.waiting_count:,} waiting. The broker runs on; `feedback-broker stop` ends it."
+        )
 
 
 def require_terminal(what: str, remedy: str) -> None:

@@ -17,6 +17,7 @@ class Call:
     agent: str
     authenticated: bool = True
     reply_limit: int | None = None
+    user: str | None = None  # who is signed in, over HTTP
 
 
 @dataclass(frozen=True)

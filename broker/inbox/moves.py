@@ -12,7 +12,7 @@ from datetime import datetime
 from typing import Literal
 
 from broker.errors import BrokerError
-from broker.protocol import Decision, Move, Request, Status
+from broker.protocol import DOCUMENT_KINDS, Decision, Move, Request, Status
 
 Actor = Literal["pm", "agent"]
 AnyMove = Move | Literal["revise"]
@@ -23,7 +23,6 @@ MOVES: dict[tuple[Status, Actor, AnyMove], Status] = {
     ("pending", "pm", "reject"): "rejected",
     ("pending", "agent", "revise"): "superseded",
 }
-EDITABLE_KINDS = ("draft", "brief")
 NO_REASON = "The user rejected this and gave no reason."
 
 
@@ -75,7 +74,7 @@ def _feedback(request: Request, status: Status, text: str) -> str:
 
 
 def _final_text(request: Request, status: Status, edited_text: str | None) -> str | None:
-    is_approved_document = status == "approved" and request.kind in EDITABLE_KINDS
+    is_approved_document = status == "approved" and request.kind in DOCUMENT_KINDS
     if edited_text is None:
         return request.body if is_approved_document else None
     if not is_approved_document:

@@ -56,6 +56,11 @@ class Inbox:
         request = self._store.find(request_id)
         return request and self._with_waiting(request)
 
+    def find_for(self, call: Call, request_id: str) -> Request | None:
+        """The request, unless it is another user's. On agent.sock, knowing its random id is enough."""
+        request = self.find(request_id)
+        return request if request and request.user == call.user else None
+
     def get(self, request_id: str) -> Request:
         request = self.find(request_id)
         if request is None:
@@ -83,6 +88,7 @@ class Inbox:
 
     def ask(self, call: Call, submission: Submission) -> Request:
         """The call's own request, or the one that it retries, or a new one. Go straight on to `waiting`."""
+        superseded = []
         with self._writing():
             request = self.replayed(call)
             if request is None and (request := self.retried(call, submission)):
@@ -94,6 +100,9 @@ class Inbox:
                         "wait for the user to answer those."
                     )
                 request = self._store.add(call, submission, self._clock())
+                superseded = self._superseded_by(request, call)
+                self._record(superseded)
+        self._deliver(superseded)
         self.feed.announce(request.id)
         return request
 
@@ -148,13 +157,40 @@ class Inbox:
 
     def save_unsent(self, request_id: str, text: str) -> None:
         with self._writing():
-            self._store.save_unsent(self.get(request_id), text)
+            self._store.save_typed(self.get(request_id), "unsent", text)
+
+    def save_edit(self, request_id: str, text: str | None) -> None:
+        with self._writing():
+            self._store.save_typed(self.get(request_id), "unsent_edit", text)
+
+    def snooze(self, request_id: str, until: datetime | None) -> None:
+        """Only screens heed it: the request stays pending, and its agent goes on waiting."""
+        with self._writing():
+            self._store.snooze(self.get(request_id), until)
+        self.feed.announce(request_id)
+
+    def _superseded_by(self, revision: Request, call: Call) -> list[tuple[Request, Decision]]:
+        version = revision.margin and revision.margin.earlier
+        earlier = self.find(version.request_id) if version else None
+        if earlier is None or earlier.decision or self._store.caller_of(earlier) != call.caller:
+            return []
+        reason = f"Your revision, request {revision.id}, has replaced this one."
+        at = revision.created_at
+        return [
+            (earlier, make_move(earlier, "agent", "revise", reason, by=call.agent, via="revision", at=at))
+        ]
 
     def _commit(self, decided: list[tuple[Request, Decision]]) -> None:
         with self._writing():
-            for request, decision in decided:
-                self._store.add_decision(request, decision)
-                self._store.add_deliveries(request, self._waiting_keys.get(request.id, ()))
+            self._record(decided)
+        self._deliver(decided)
+
+    def _record(self, decided: list[tuple[Request, Decision]]) -> None:
+        for request, decision in decided:
+            self._store.add_decision(request, decision)
+            self._store.add_deliveries(request, self._waiting_keys.get(request.id, ()))
+
+    def _deliver(self, decided: list[tuple[Request, Decision]]) -> None:
         for request, decision in decided:
             for key in self._waiting_keys.pop(request.id, ()):
                 self._waiters.pop(key).deliver(decision)

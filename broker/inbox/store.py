@@ -4,9 +4,9 @@ import json
 import secrets
 import sqlite3
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from broker.database import Database
 from broker.inbox.calls import Call, Submission
@@ -19,9 +19,10 @@ _ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
 _ID_LENGTH = 8
 
 _COLUMNS = """
-    number, id, created_at, agent, authenticated, reply_limit, kind, tool, title, project, question, options,
-    body, data, status, decided_at, decided_by, decided_via, edited, feedback, final_text,
-    coalesce(pending.unsent, decisions.unsent) AS unsent
+    number, id, created_at, agent, user, authenticated, reply_limit, kind, tool, title, project, question,
+    options, body, data, margin, status, decided_at, decided_by, decided_via, edited, feedback, final_text,
+    snoozed_until, coalesce(pending.unsent, decisions.unsent) AS unsent,
+    coalesce(pending.unsent_edit, decisions.unsent_edit) AS unsent_edit
 """
 _ANY = f"SELECT {_COLUMNS} FROM requests LEFT JOIN pending USING (number) LEFT JOIN decisions USING (number)"
 _PENDING = f"SELECT {_COLUMNS} FROM pending JOIN requests USING (number) LEFT JOIN decisions USING (number)"
@@ -31,7 +32,8 @@ DECIDED = f"SELECT {_COLUMNS} FROM decisions JOIN requests USING (number) LEFT J
 def request_from_row(row: sqlite3.Row) -> Request:
     values = dict(row)
     values["options"] = json.loads(row["options"])
-    values["data"] = row["data"] and json.loads(row["data"])
+    for column in ("data", "margin"):
+        values[column] = row[column] and json.loads(row[column])
     values["decision"] = row["status"] and Decision(request_id=row["id"], **values)
     return Request(**values)
 
@@ -69,6 +71,9 @@ class Store:
             return int(self._value("SELECT count(*) FROM pending"))
         return int(self._value("SELECT count(*) FROM pending WHERE caller = ?", caller))
 
+    def caller_of(self, request: Request) -> str:
+        return str(self._value("SELECT caller FROM requests WHERE number = ?", request.number))
+
     def held_result(self, request: Request) -> dict[str, Any] | None:
         held = self._value("SELECT held_result FROM requests WHERE number = ?", request.number)
         return None if held is None else dict(json.loads(held))
@@ -84,12 +89,14 @@ class Store:
             "created_at": _timestamp(at),
             "caller": call.caller,
             "agent": call.agent,
+            "user": call.user,
             "authenticated": call.authenticated,
             "reply_limit": call.reply_limit,
             "fingerprint": submission.fingerprint(call),
             "options": _json(content.options),
             "subjects": _json(submission.subjects),
             "data": _json(content.data),
+            "margin": content.margin and content.margin.model_dump_json(),
             "held_result": _json(submission.held_result),
         }
         number = self._insert("requests", row)
@@ -106,6 +113,7 @@ class Store:
             "number": request.number,
             "decided_at": _timestamp(decision.decided_at),
             "unsent": request.unsent,
+            "unsent_edit": None if request.unsent_edit == decision.final_text else request.unsent_edit,
         }
         self._insert("decisions", row)
         self._db.execute("DELETE FROM pending WHERE number = ?", (request.number,))
@@ -129,9 +137,15 @@ class Store:
             "INSERT OR IGNORE INTO deliveries (number, key) SELECT number, 'restored' FROM decisions"
         )
 
-    def save_unsent(self, request: Request, text: str) -> None:
+    def save_typed(
+        self, request: Request, column: Literal["unsent", "unsent_edit"], text: str | None
+    ) -> None:
         table = "decisions" if request.decision else "pending"
-        self._db.execute(f"UPDATE {table} SET unsent = ? WHERE number = ?", (text, request.number))
+        self._db.execute(f"UPDATE {table} SET {column} = ? WHERE number = ?", (text, request.number))
+
+    def snooze(self, request: Request, until: datetime | None) -> None:
+        moment = until and _timestamp(until.astimezone(UTC))
+        self._db.execute("UPDATE pending SET snoozed_until = ? WHERE number = ?", (moment, request.number))
 
     def _unused_id(self) -> str:
         while True:

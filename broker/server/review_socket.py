@@ -64,6 +64,12 @@ class ReviewSocket:
             case protocol.SaveUnsent():
                 inbox.save_unsent(command.request_id, command.text)
                 await _send(stream, result=None)
+            case protocol.SaveEdit():
+                inbox.save_edit(command.request_id, command.text)
+                await _send(stream, result=None)
+            case protocol.Snooze():
+                inbox.snooze(command.request_id, command.until)
+                await _send(stream, result=None)
             case protocol.NextRequest():
                 await _while_connected(stream, lambda: self._send_next(command.after, stream))
             case protocol.Watch():

@@ -1,7 +1,8 @@
-"""The queue, the reply line and the decisions made there: all that the full screen and --plain share."""
+"""The reply line and the decisions made there, which the full screen and --plain share."""
 
 import contextlib
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Hashable
+from datetime import datetime
 
 import anyio
 from prompt_toolkit.buffer import Buffer
@@ -9,29 +10,35 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition
 
 from broker import protocol
-from broker.client import BrokerUnavailable, user_name
+from broker.client import user_name
 from broker.errors import BrokerError
 from broker.protocol import Request
 from broker.terminal.bursts import Enter
+from broker.terminal.drafts import EditedRequest
 from broker.terminal.guard import EnterGuard
 from broker.terminal.intent import Intent, Mode, intent_of
 from broker.terminal.link import BrokerLink
-from broker.terminal.selection import Selection
+from broker.terminal.queue import Queue
+from broker.terminal.snoozes import snooze_choices
+from mcp_shim.home import Home
 
 # Longer than the gap between the repeats of a held key, on the slowest usual setting.
 _REPEAT_SECONDS = 0.2
 _DONE = {"approve": "Approved", "reply": "Replied to", "reject": "Rejected"}
+_TYPING_MODES = ("reply", "reject", "note")
 
 
 class Desk:
-    def __init__(self, link: BrokerLink, via: str, on_change: Callable[[], None]) -> None:
-        self.queue: Selection[Request] = Selection()
+    def __init__(self, home: Home, link: BrokerLink, via: str, on_change: Callable[[], None]) -> None:
+        self.queue = Queue(home, link)
         self.guard = EnterGuard()
         self.mode: Mode = "reply"
         self.notice = ""
         self.notice_is_error = False
         self.reply = Buffer(
-            read_only=Condition(lambda: self.request is None or self._sending or self.mode == "dismiss"),
+            read_only=Condition(
+                lambda: self.request is None or self._sending or self.mode not in _TYPING_MODES
+            ),
             on_text_changed=self._keep_reply,
             tempfile_suffix=".md",
         )
@@ -41,6 +48,8 @@ class Desk:
         self._typed: dict[str, str] = {}
         self._reply_is_for: str | None = None
         self._gone: list[str] = []
+        self._snooze_choice = 0
+        self._note_to_confirm = ""
         self._sending = False
         self._enters_in_a_row = 0
 
@@ -49,38 +58,33 @@ class Desk:
         return self.queue.selected
 
     @property
-    def pending_count(self) -> int:
-        return len(self.queue) - bool(self.request and self.request.decision)
+    def can_answer(self) -> bool:
+        return self.request is not None and self.request.decision is None and not self._sending
 
     @property
-    def subject(self) -> tuple[str, bool] | None:
+    def subject(self) -> Hashable:
         """What Enter would act on. When it changes, the PM needs a moment to take that in."""
-        return (self.request.id, self.request.decision is not None) if self.request else None
+        request = self.request
+        return request and (request.id, request.decision is not None, request.body)
 
     @property
     def intent(self) -> Intent:
-        return intent_of(self.request, self.mode, self.reply.text, len(self._gone))
+        return intent_of(self.request, self.mode, self.reply.text, len(self._gone), self._snooze[0])
+
+    @property
+    def _snooze(self) -> tuple[str, datetime]:
+        choices = snooze_choices(datetime.now())
+        return choices[self._snooze_choice % len(choices)]
 
     async def apply(self, requests: list[Request], *, whole: bool) -> int:
-        """Take in the broker's news, and return how many requests are new. The selection stays put."""
-        if whole:
-            requests = requests + await self._reconcile({request.id for request in requests})
-        shown = self.request and self.request.id
-        arrivals = sum(not request.decision and not self.queue.holds(request.number) for request in requests)
-        for request in requests:
-            if request.decision and request.id != shown:
-                self.queue.remove(request.number)
-        self.queue.put((r.number, r) for r in requests if not r.decision or r.id == shown)
+        arrivals = await self.queue.apply(requests, whole=whole)
         self._load_reply()
         return arrivals
 
     def select(self, place: int) -> None:
-        left = self.request
-        if self._sending or left is None:
+        if self._sending or self.queue.edits.open_on or self.request is None:
             return
-        self.queue.select(place)
-        if left.decision and self.request is not left:
-            self.queue.remove(left.number)
+        self.queue.move_to(place)
         self.guard.chosen(self.subject)
         self._load_reply()
 
@@ -91,6 +95,15 @@ class Desk:
                 return self.tell("An agent is waiting for every request, so there is none to dismiss.")
         self.mode = "reply" if self.mode == mode else mode
         return None
+
+    def offer_snooze(self) -> None:
+        """Each press offers the next length."""
+        self._snooze_choice = self._snooze_choice + 1 if self.mode == "snooze" else 0
+        self.mode = "snooze"
+
+    async def wake_snoozed(self) -> None:
+        for request_id in list(self.queue.snoozes.asleep):
+            await self._link.channel.ask(protocol.Snooze(request_id=request_id, until=None))
 
     def tell(self, notice: str, *, is_error: bool = False) -> None:
         self.notice, self.notice_is_error = notice, is_error
@@ -104,7 +117,7 @@ class Desk:
     def press_enter(self, enter: Enter) -> Coroutine[None, None, None] | None:
         """Judge the key as it arrives. Where it counts, the caller runs the coroutine that acts on it."""
         intent, request = self.intent, self.request
-        if self._sending or request is None or intent.action is None:
+        if self._sending or self.queue.edits.open_on or request is None or intent.action is None:
             return None
         if enter == Enter.REPEATED or (intent.action in ("approve", "dismiss") and enter != Enter.ALONE):
             self.guard.close()
@@ -113,8 +126,18 @@ class Desk:
         if not self.guard.is_open_for(self.subject):
             self.tell("Nothing was sent: this had only just appeared. Read it, then press Enter.")
             return None
+        if intent.action == "approve" and any(check.failed for check in request.checks):
+            self.mode, self._note_to_confirm = "confirm", intent.text
+            return None
         self._sending = True
         return self._act(intent, request, may_be_held=enter == Enter.ALONE and self._enters_in_a_row > 1)
+
+    def confirm(self) -> Coroutine[None, None, None] | None:
+        """Approve in spite of a failed check. It has a key of its own, which no habit presses."""
+        if not self.request or not self.can_answer or not self.guard.is_open_for(self.subject):
+            return None
+        self._sending = True
+        return self._act(Intent("", "approve", self._note_to_confirm), self.request, may_be_held=False)
 
     async def _act(self, intent: Intent, request: Request, *, may_be_held: bool) -> None:
         enters = self._enters_in_a_row
@@ -142,34 +165,29 @@ class Desk:
             self.tell(f"Dismissed {len(dismissed):,}.")
             if request.id not in dismissed:
                 return
+        elif intent.action == "snooze":
+            length, until = self._snooze
+            await ask(protocol.Snooze(request_id=request.id, until=until))
+            self.tell(f"Snoozed {length}: {request.title}")
+            self.queue.remove(request.number)
+            return
         elif intent.action != "move on":
             with contextlib.suppress(BrokerError):
                 await self._link.save()
+            is_edit = intent.action == "approve" and isinstance(request, EditedRequest)
             await ask(
                 protocol.Decide(
-                    request_id=request.id, move=intent.action, text=intent.text, by=by, via=self._via
+                    request_id=request.id,
+                    move=intent.action,
+                    text=intent.text,
+                    edited_text=request.body if is_edit else None,
+                    by=by,
+                    via=self._via,
                 )
             )
             self.tell(f"{_DONE[intent.action]}: {request.title}")
         self._typed.pop(request.id, None)
         self.queue.remove(request.number)
-
-    async def _reconcile(self, pending_ids: set[str]) -> list[Request]:
-        """Drop what was decided while the broker was out of reach, but let the request on screen say so."""
-        shown = self.request
-        for request in self.queue.entries():
-            if request.id not in pending_ids and request is not shown:
-                self.queue.remove(request.number)
-        if shown is None or shown.id in pending_ids:
-            return []
-        try:
-            return [Request(**await self._link.channel.ask(protocol.GetRequest(request_id=shown.id)))]
-        except BrokerUnavailable:
-            raise
-        except BrokerError:  # a restore has replaced the inbox
-            self.queue.remove(shown.number)
-            self._link.unsaved.pop(shown.id, None)
-            return []
 
     def _load_reply(self) -> None:
         request = self.request
@@ -182,4 +200,4 @@ class Desk:
     def _keep_reply(self, reply: Buffer) -> None:
         if self._reply_is_for:
             self._typed[self._reply_is_for] = reply.text
-            self._link.keep(self._reply_is_for, reply.text)
+            self._link.keep(protocol.SaveUnsent(request_id=self._reply_is_for, text=reply.text))

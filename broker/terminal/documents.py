@@ -9,7 +9,9 @@ from rich.text import Text
 
 from broker.protocol import Activity, Content, Decision, Request
 from broker.terminal.cleaning import clean, one_line
+from broker.terminal.drafts import EditedRequest, tally, with_margin
 from broker.terminal.markdown import FaithfulMarkdown, verbatim
+from broker.terminal.snoozes import seconds_asleep
 from broker.terminal.tables import ThemeTable, slim_table
 from broker.triage.records import ThemeList
 
@@ -27,7 +29,15 @@ def when(moment: datetime) -> str:
 def state_of(request: Request) -> Text:
     if request.decision:
         return Text(request.decision.status, STATUS_STYLES[request.decision.status])
+    if request.snoozed_until and seconds_asleep(request):
+        return Text(f"snoozed until {when(request.snoozed_until)}", "yellow")
     return Text("agent waiting", "green") if request.waiting else Text("agent not waiting", "yellow")
+
+
+def asker(entry: Request | Activity) -> str:
+    """The signed-in user comes first, since the agent chooses its own name."""
+    user = entry.user if isinstance(entry, Request) else None
+    return one_line(f"{user}, signed in, with {entry.agent}" if user else entry.agent)
 
 
 def heading(entry: Request | Activity, place: str = "") -> RenderableType:
@@ -46,18 +56,36 @@ def heading(entry: Request | Activity, place: str = "") -> RenderableType:
         first = [Text(one_line(entry.tool), "bold"), when(entry.created_at)]
         first.append(Text("failed", "red") if entry.failed else "did not wait")
         sender = Text.assemble(("From ", "dim"))
-    sender.append(one_line(entry.agent))
+    sender.append(asker(entry))
     if isinstance(entry, Request):
         sender.append(f" · {entry.id}", "dim")
-    lines = [Text(" · ").join(part if isinstance(part, Text) else Text(part) for part in first), sender]
-    for line in lines:
-        line.no_wrap, line.overflow = True, "ellipsis"
-    return Group(*lines, *([_Project(entry.project)] if entry.project else []))
+    lines: list[RenderableType] = [_cut_to_fit(first), _cut_to_fit([sender])]
+    if entry.project:
+        lines.append(_Project(entry.project))
+    if isinstance(entry, Request) and entry.margin and not (entry.decision and entry.decision.edited):
+        edited = [Text("Edited by you", "bold yellow")] * isinstance(entry, EditedRequest)
+        lines.append(_cut_to_fit([*edited, tally(entry.checks)]))
+    return Group(*lines)
+
+
+def _cut_to_fit(parts: Sequence[Text | str]) -> Text:
+    joiner = Text(" · ", no_wrap=True, overflow="ellipsis")
+    return joiner.join(part if isinstance(part, Text) else Text(part) for part in parts)
 
 
 def body(entry: Content, *, as_written: bool = False) -> RenderableType:
     decision = entry.decision if isinstance(entry, Request) else None
     text = decision.final_text if decision and decision.final_text else entry.body
+    if entry.margin:
+        original = entry.original.body if isinstance(entry, EditedRequest) else None
+        margin = entry.margin
+        if decision and decision.edited:  # the stored checks are the original's
+            original, margin = entry.body, margin.model_copy(update={"checks": []})
+        # An agent's title need not be in its text.
+        title = (
+            [] if entry.tool != "submit_draft" else [Text.assemble(("Title: ", "dim"), verbatim(entry.title))]
+        )
+        return Group(*title, with_margin(text, margin, original=original, as_written=as_written))
     if as_written or (isinstance(entry, Activity) and entry.failed):
         return verbatim(text)
     if entry.kind == "themes" and entry.data:
@@ -83,13 +111,16 @@ def closing(entry: Content) -> RenderableType:
             parts.append(verbatim(entry.decision.feedback))
         if entry.unsent:
             parts.append(Text.assemble(("Typed but not sent: ", "dim"), verbatim(entry.unsent)))
+        if entry.unsent_edit:
+            parts += [_BLANK, Text("Your edit, which was not approved:", "dim"), verbatim(entry.unsent_edit)]
     return Group(*parts)
 
 
 def outcome(decision: Decision) -> Text:
     status = decision.status.capitalize() + (" with edits" if decision.edited else "")
     moment = f", {when(decision.decided_at)}" if decision.decided_at else ""
-    by = one_line(f"by {decision.decided_by} through the {decision.decided_via}")
+    through = "with a revision" if decision.status == "superseded" else f"through the {decision.decided_via}"
+    by = one_line(f"by {decision.decided_by} {through}")
     return Text.assemble((status, f"bold {STATUS_STYLES[decision.status]}"), f" {by}{moment}")
 
 
@@ -107,7 +138,7 @@ def request_table(requests: Sequence[Request]) -> Table:
         state = state_of(request)
         if request.decision:
             state.append(f" by {one_line(request.decision.decided_by or '')}", "default")
-        agent = one_line(request.agent) + ("" if request.authenticated else " (unauthenticated)")
+        agent = asker(request) + ("" if request.authenticated else " (unauthenticated)")
         table.add_row(
             request.id,
             when(request.created_at),

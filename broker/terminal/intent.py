@@ -5,36 +5,50 @@ from typing import Literal
 
 from broker.protocol import Move, Request
 from broker.terminal.cleaning import one_line
+from broker.terminal.drafts import EditedRequest
 
-Mode = Literal["reply", "reject", "note", "dismiss"]
+Mode = Literal["reply", "reject", "note", "dismiss", "snooze", "confirm"]
 
 
 @dataclass(frozen=True)
 class Intent:
     label: str
-    action: Move | Literal["dismiss", "move on"] | None = None
+    action: Move | Literal["dismiss", "snooze", "move on"] | None = None
     text: str = ""
 
 
-def intent_of(request: Request | None, mode: Mode, typed: str, gone_count: int = 0) -> Intent:
+def intent_of(request: Request | None, mode: Mode, typed: str, gone_count: int, snooze: str) -> Intent:
     if request is None:
         return Intent("Nothing is waiting, so Enter does nothing")
     if mode == "dismiss":
         requests = "1 request" if gone_count == 1 else f"{gone_count:,} requests"
         return Intent(f"Enter dismisses {requests} that no agent waits for · Esc backs out", "dismiss")
     if request.decision:
-        return Intent("Already decided elsewhere. Enter moves on", "move on")
+        is_revised = request.decision.status == "superseded"
+        what = "Its agent has sent a revision" if is_revised else "Already decided elsewhere"
+        return Intent(f"{what}. Enter moves on", "move on")
+    if mode == "snooze":
+        return Intent(f"Enter snoozes this {snooze} · Ctrl-S another time · Esc backs out", "snooze")
+    if mode == "confirm":
+        return Intent("A quote failed its check. Ctrl-Y approves all the same · Esc backs out")
     if mode == "reject":
         reason = "with this reason" if typed.strip() else "with no reason; type one first if you like"
         return Intent(f"Enter rejects {reason} · Esc backs out", "reject", typed)
+    return _answer(request, mode, typed)
+
+
+def _answer(request: Request, mode: Mode, typed: str) -> Intent:
+    is_edited = isinstance(request, EditedRequest)
+    approves = "asks before approving" if any(check.failed for check in request.checks) else "approves"
+    approves += " your edit" * is_edited
     if mode == "note":
-        return Intent("Enter approves with this note · Esc backs out", "approve", typed)
+        return Intent(f"Enter {approves} with this note · Esc backs out", "approve", typed)
     if not typed:
         other = "a number or a reply" if request.options else "a reply"
-        return Intent(f"Enter approves · or type {other}", "approve")
+        return Intent(f"Enter {approves} · or type {other}", "approve")
     if not typed.strip():
         return Intent("The reply is only blanks: write one, or delete them to approve")
     picked = request.pick(typed)
     if picked != typed:
         return Intent(f"Enter sends option {typed.strip()}: {one_line(picked[:200])}", "reply", picked)
-    return Intent("Enter sends your reply", "reply", typed)
+    return Intent("Enter sends your reply" + ", and not your edit" * is_edited, "reply", typed)

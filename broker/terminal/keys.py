@@ -1,18 +1,16 @@
-"""Every key, in one table for each part of the inbox. The help and the docs are made from these."""
+"""The keys for answering, in tables from which the help and the docs are made."""
 
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from rich.table import Table
 
+from broker.protocol import DOCUMENT_KINDS
 from broker.terminal.bursts import NEW_LINE_KEY, Enter
 from broker.terminal.session import Session
-
-if TYPE_CHECKING:
-    from broker.terminal.screen import Screen
 
 _Inbox = TypeVar("_Inbox", bound=Session, contravariant=True)
 
@@ -27,7 +25,14 @@ class Key(Generic[_Inbox]):
 
 
 def _can_answer(inbox: Session) -> bool:
-    return inbox.desk.request is not None and inbox.desk.request.decision is None
+    return inbox.desk.can_answer
+
+
+def _can_edit(inbox: Session) -> bool:
+    """Within a reply, Ctrl-E goes to the end of the line, as it does in a shell."""
+    desk = inbox.desk
+    is_document = desk.request is not None and desk.request.kind in DOCUMENT_KINDS
+    return is_document and desk.can_answer and desk.reply.document.is_cursor_at_the_end_of_line
 
 
 def _reply_is_empty(inbox: Session) -> bool:
@@ -61,9 +66,29 @@ DESK_KEYS: list[Key[Session]] = [
     ),
     Key("Ctrl-R", "Reject, with a reason", {"c-r": lambda s, _: s.desk.toggle("reject")}, _can_answer),
     Key("Ctrl-T", "Approve, with a note", {"c-t": lambda s, _: s.desk.toggle("note")}, _can_answer),
+    Key("Ctrl-E", "Edit a draft before you approve it", {"c-e": lambda s, _: s.edit_document()}, _can_edit),
+    Key(
+        "Ctrl-L",
+        "Look at the items that a draft cites, in full",
+        {"c-l": lambda s, _: s.show_cited()},
+        lambda s: bool(s.desk.request and s.desk.request.checks),
+    ),
+    Key(
+        "Ctrl-Y",
+        "Approve in spite of a failed quote, once Enter has asked",
+        {"c-y": lambda s, _: s.desk.confirm()},
+        lambda s: s.desk.mode == "confirm",
+    ),
+    Key("Ctrl-S", "Snooze; again for another time", {"c-s": lambda s, _: s.desk.offer_snooze()}, _can_answer),
+    Key(
+        "Ctrl-B",
+        "Bring back the snoozed requests",
+        {"c-b": lambda s, _: s.desk.wake_snoozed()},
+        lambda s: bool(s.desk.queue.snoozes.asleep),
+    ),
     Key(
         "Esc",
-        "Back out of rejecting, a note or dismissing",
+        "Back out of what Enter was about to do",
         {"escape": lambda s, _: s.desk.toggle(s.desk.mode)},
         lambda s: s.desk.mode != "reply",
     ),
@@ -72,7 +97,12 @@ DESK_KEYS: list[Key[Session]] = [
         "Start a new line in the reply",
         {NEW_LINE_KEY: lambda s, _: s.desk.reply.insert_text("\n")},
     ),
-    Key("Ctrl-G", "Write the reply in $EDITOR", {"c-g": lambda s, _: s.edit_reply()}, _can_answer),
+    Key(
+        "Ctrl-G",
+        "Write the reply in $EDITOR",
+        {"c-g": lambda s, _: s.open_editor(s.desk.reply)},
+        lambda s: s.desk.can_answer and not s.desk.reply.read_only(),
+    ),
     Key(
         "↑ ↓",
         "Previous or next request; in a reply of several lines, move the cursor",
@@ -101,51 +131,6 @@ COMMON_KEYS: list[Key[Session]] = [
     ),
 ]
 
-SCREEN_KEYS: list[Key["Screen"]] = [
-    Key(
-        "PgUp, PgDn",
-        "Scroll a page. Shift-↑ and Shift-↓ scroll a line, and the mouse wheel works too",
-        {
-            "pageup": lambda s, _: s.scrolling.turn_page(-1),
-            "pagedown": lambda s, _: s.scrolling.turn_page(1),
-            "s-up": lambda s, _: s.scrolling.scroll(-1),
-            "s-down": lambda s, _: s.scrolling.scroll(1),
-        },
-    ),
-    Key(
-        "Tab, Shift-Tab",
-        "Next or previous view: Inbox, Activity, History",
-        {"tab": lambda s, _: s.switch_view(1), "s-tab": lambda s, _: s.switch_view(-1)},
-    ),
-]
-
-BROWSING_KEYS: list[Key["Screen"]] = [
-    Key(
-        "↑ ↓",
-        "Previous or next entry",
-        {"up": lambda s, _: s.view.step(-1), "down": lambda s, _: s.view.step(1)},
-    ),
-    Key(
-        "k, j",
-        "The same, unless you are typing a search",
-        {"k": lambda s, _: s.view.step(-1), "j": lambda s, _: s.view.step(1)},
-        lambda s: not s.is_searching,
-    ),
-    Key("/", "Search the history", {"/": lambda s, _: s.start_search()}, lambda s: not s.is_searching),
-    Key("Enter", "Finish typing the search", {"enter": lambda s, _: s.finish_search()}),
-    Key("Esc", "Clear the search, or go back to the inbox", {"escape": lambda s, _: s.back_out()}),
-    Key("?", "These keys", {"?": lambda s, _: s.show_keys()}, lambda s: not s.is_searching),
-]
-
-HELP_KEYS: list[Key["Screen"]] = [
-    Key("Esc", "Close the keys", dict.fromkeys(("escape", "enter", "?", "q"), lambda s, _: s.show_keys())),
-    Key(
-        "↑ ↓",
-        "Scroll",
-        {"up": lambda s, _: s.scrolling.scroll(-1), "down": lambda s, _: s.scrolling.scroll(1)},
-    ),
-]
-
 
 def bind(
     bindings: KeyBindings,
@@ -157,7 +142,7 @@ def bind(
         @bindings.add(name, filter=Condition(lambda: where() and key.when(inbox)), eager=True)
         def handle(event: KeyPressEvent) -> None:
             if work := key.handlers[name](inbox, event):
-                event.app.create_background_task(work)
+                event.app.create_background_task(inbox.reporting(work))
 
     for key in keys:
         for name in key.handlers:

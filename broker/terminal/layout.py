@@ -16,16 +16,17 @@ from prompt_toolkit.layout import (
 )
 from rich.text import Text
 
+from broker.protocol import DOCUMENT_KINDS
 from broker.terminal.cleaning import one_line
+from broker.terminal.desk import Desk
 from broker.terminal.fragments import Line, fit, fragment_lines
 from broker.terminal.panes import LateLine
-from broker.terminal.views import View
+from broker.terminal.views.base import View, padded
 
 if TYPE_CHECKING:
     from broker.terminal.screen import Screen
 
-# Under this many columns the list would leave too little for the request, and is hidden.
-_MIN_WIDTH_FOR_LIST = 60
+_TITLE = " Feedback Broker  "
 _MAX_MESSAGE_LINES = 3
 
 
@@ -46,29 +47,22 @@ def screen_layout(screen: "Screen") -> Layout:
 
         return shown_if(Window(FormattedTextControl(wrapped), dont_extend_height=True), text)
 
-    def panes(view: View) -> Container:
-        entries = VSplit(
-            [
-                Window(view.list_pane, width=lambda: min(44, columns() * 3 // 10)),
-                Window(width=1, char="│", style="dim"),
-            ]
-        )
-        beside = shown_if(entries, lambda: len(view.entries) and columns() >= _MIN_WIDTH_FOR_LIST)
-        return VSplit([beside, Window(width=1), Window(view.entry_pane)])
-
-    bodies = {view: panes(view) for view in screen.views}
-    keys_body = VSplit([Window(width=1), Window(screen.keys_pane)])
+    editor = VSplit([Window(width=1), screen.editor_window])
+    covers = {"keys": padded(screen.keys_pane), "editor": editor}
     root = HSplit(
         [
-            line(lambda: _tabs(screen)),
+            line(lambda: _tabs(screen, columns())),
             message(lambda: Text(screen.guide, "bold magenta")),
             Window(height=1, char="─", style="dim"),
-            DynamicContainer(lambda: keys_body if screen.shows_keys else bodies[screen.view]),
+            DynamicContainer(lambda: covers.get(screen.place, screen.view.body)),
             # Not a FormattedTextControl: that is drawn when sizes are worked out, before the pane above it.
             Window(LateLine(lambda width: _rule(screen, width)), height=1),
-            message(lambda: _notice(screen, columns())),
-            shown_if(screen.reply_window, lambda: screen.is_at_desk),
-            shown_if(screen.search_window, lambda: _shows_search(screen)),
+            message(lambda: _notice(screen, columns()) or _caption(screen, columns())),
+            shown_if(screen.reply_window, lambda: screen.place == "desk"),
+            shown_if(
+                screen.prompt_window,
+                lambda: screen.place == "prompt" and screen.prompt and screen.prompt.label,
+            ),
             screen.no_input,
             line(lambda: _enter_hint(screen)),
             line(lambda: [("dim", _other_keys(screen, columns()))]),
@@ -77,20 +71,22 @@ def screen_layout(screen: "Screen") -> Layout:
     return Layout(root, focused_element=screen.reply_window)
 
 
-def _tabs(screen: "Screen") -> Line:
-    counts = {screen.inbox: f" ({screen.desk.pending_count:,} waiting)", screen.history: ""}
-    counts[screen.activity] = f" ({screen.activity.unseen} new)" if screen.activity.unseen else ""
-    tabs: Line = [("bold", " Feedback Broker  ")]
-    for view in screen.views:
-        label = view.name + counts[view]
-        tabs.append(("reverse bold", f"[{label}]") if view is screen.view else ("", f" {label} "))
-        tabs.append(("", " "))
+def _tabs(screen: "Screen", width: int) -> Line:
+    labels = {view: view.name + view.badge() for view in screen.tabs}
+    room = width - sum(len(label) + 2 for label in labels.values())
+    if room < 0:  # the count of waiting requests stays, whatever else must go
+        labels = {view: label if view is screen.inbox else view.name for view, label in labels.items()}
+    tabs: Line = [("bold", _TITLE)] if room >= len(_TITLE) else []
+    for view, label in labels.items():
+        tabs.append(("reverse bold", f"[{label}]") if view is screen.path[0] else ("", f" {label} "))
     return tabs
 
 
 def _rule(screen: "Screen", width: int) -> Line:
+    if screen.place == "editor":
+        return [("dim", "─" * width)]
     pane = screen.scrolling
-    notes = ["verbatim: Ctrl-V"] if screen.view.entry_pane.as_written and not screen.shows_keys else []
+    notes = ["verbatim: Ctrl-V"] * pane.as_written
     if pane.above:
         notes.append(f"↑ {pane.above:,} above: PgUp")
     if pane.below:
@@ -103,43 +99,59 @@ def _notice(screen: "Screen", width: int) -> Text:
     desk = screen.desk
     if screen.link.trouble or (desk.notice and desk.notice_is_error):
         return Text(one_line(screen.link.trouble or desk.notice), "bold red")
-    return Text(fit(one_line(desk.notice), width).rstrip(), "cyan")
+    return Text(fit(one_line(desk.notice), width * (1 if screen.place == "desk" else 2)).rstrip(), "cyan")
 
 
-def _shows_search(screen: "Screen") -> bool:
-    has_search = screen.is_searching or bool(screen.history.query.text)
-    return screen.view is screen.history and has_search and not screen.shows_keys
+def _caption(screen: "Screen", width: int) -> Text:
+    caption = screen.view.caption() if screen.place == "view" else ""
+    return Text(fit(one_line(caption), width).rstrip())
 
 
 def _enter_hint(screen: "Screen") -> Line:
-    if screen.is_at_desk:
-        return screen.enter_hint()
-    if screen.shows_keys:
-        return [("bold", "Enter or Esc closes the keys")]
-    if screen.is_searching:
-        return [("bold", "Enter finishes the search · Esc clears it")]
-    return [("dim", "Enter does nothing here")]
+    match screen.place:
+        case "desk":
+            return screen.enter_hint()
+        case "keys":
+            return [("bold", "Enter or Esc closes the keys")]
+        case "editor":
+            return [("bold", "Editing. Enter starts a new line · Esc finishes, and checks the quotes again")]
+    hint = screen.prompt.hint if screen.prompt else screen.view.enter_hint
+    return [("dim" if hint == View.enter_hint else "bold", hint)]
 
 
 def _other_keys(screen: "Screen", width: int) -> str:
-    desk = screen.desk
-    if screen.shows_keys:
-        keys = ["Ctrl-C leave"]
-    elif not screen.is_at_desk:
-        keys = ["? keys", "↑↓ move", "/ search history", "Tab next view", "Esc back", "Ctrl-C leave"]
-    elif desk.request is None or desk.request.decision:
-        keys = ["? keys", "Tab next view", "Ctrl-C leave"]
-    else:
-        keys = ["F1 keys" if desk.reply.text else "? keys", "Ctrl-R reject"]
-        keys += ["Alt-Enter new line"] if desk.reply.text else ["↑↓ other requests"] * (len(desk.queue) > 1)
-        keys += ["Ctrl-X dismiss"] * (not desk.request.waiting)
-        keys += [
-            "Tab next view",
-            "Ctrl-C leave",
-            "Ctrl-G editor",
-            "Ctrl-T approve with note",
-            "Ctrl-V verbatim",
-        ]
+    match screen.place:
+        case "desk":
+            keys = _desk_keys(screen.desk)
+        case "view":
+            keys = ["? keys", *screen.view.hints, "Esc back", "Tab next view", "↑↓ move", "Ctrl-C leave"]
+        case "editor":
+            keys = ["Ctrl-G $EDITOR", "Ctrl-K cut line", "Ctrl-Z undo", "Ctrl-X original"]
+        case _:
+            keys = ["Tab next view", "Ctrl-C leave"]
     while len(" · ".join(keys)) > width:
         keys.pop()
     return " · ".join(keys)
+
+
+def _desk_keys(desk: Desk) -> list[str]:
+    """The most needed first, since the line is cut to the screen's width."""
+    request, typed = desk.request, desk.reply.text
+    snoozed = ["Ctrl-B bring back snoozed"] * bool(desk.queue.snoozes.asleep)
+    if request is None or request.decision:
+        return ["? keys", *snoozed, "Tab next view", "Ctrl-C leave"]
+    return [
+        "F1 keys" if typed else "? keys",
+        *["Ctrl-E edit"] * (request.kind in DOCUMENT_KINDS),
+        *["Ctrl-L cited items"] * bool(request.checks),
+        "Ctrl-R reject",
+        *(["Alt-Enter new line"] if typed else ["↑↓ other requests"] * (len(desk.queue) > 1)),
+        *["Ctrl-X dismiss"] * (not request.waiting),
+        "Tab next view",
+        "Ctrl-S snooze",
+        "Ctrl-C leave",
+        *snoozed,
+        "Ctrl-T approve with note",
+        "Ctrl-G editor",
+        "Ctrl-V verbatim",
+    ]

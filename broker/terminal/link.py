@@ -14,13 +14,14 @@ from mcp_shim.home import Home
 from mcp_shim.launch import LaunchError, launch
 
 _RETRY_SECONDS = 0.5
+Typed = protocol.SaveUnsent | protocol.SaveEdit
 
 
 class BrokerLink:
     def __init__(self, home: Home, on_change: Callable[[], None], *, restarts_broker: bool) -> None:
         self.channel = Channel(home)
         self.trouble = ""  # while the broker is out of reach, why
-        self.unsaved: dict[str, str] = {}  # typed text, by request id, that is not yet on disk
+        self.unsaved: dict[tuple[str, str], Typed] = {}  # typed text that is not yet on disk
         self._home = home
         self._on_change = on_change
         self._restarts_broker = restarts_broker
@@ -43,9 +44,12 @@ class BrokerLink:
                 self._set_trouble(str(error))
             await anyio.sleep(_RETRY_SECONDS)
 
-    def keep(self, request_id: str, text: str) -> None:
-        self.unsaved[request_id] = text
+    def keep(self, typed: Typed) -> None:
+        self.unsaved[typed.request_id, typed.op] = typed
         self._typed.set()
+
+    def forget(self, request_id: str) -> None:
+        self.unsaved = {key: typed for key, typed in self.unsaved.items() if typed.request_id != request_id}
 
     async def save_as_typed(self, on_failure: Callable[[str], None]) -> None:
         while True:
@@ -59,10 +63,10 @@ class BrokerLink:
 
     async def save(self) -> None:
         async with self._saving:
-            for request_id, text in list(self.unsaved.items()):
-                await self.channel.ask(protocol.SaveUnsent(request_id=request_id, text=text))
-                if self.unsaved.get(request_id) == text:
-                    del self.unsaved[request_id]
+            for key, typed in list(self.unsaved.items()):
+                await self.channel.ask(typed)
+                if self.unsaved.get(key) is typed:
+                    del self.unsaved[key]
 
     async def _recover(self) -> None:
         if not self._restarts_broker or await anyio.Path(self._home.stop_marker).exists():

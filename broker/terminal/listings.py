@@ -9,7 +9,7 @@ from rich.text import Text
 
 from broker.terminal.cleaning import one_line
 from broker.terminal.documents import when
-from broker.terminal.tables import slim_table
+from broker.terminal.tables import fact_grid, slim_table
 from broker.triage.differences import Rebuilt, ThemeDifference
 from broker.triage.effects import Correction
 from broker.triage.records import ItemView, ThemeDetail, ThemeList
@@ -46,6 +46,10 @@ def theme_overview(listed: ThemeList, min_items: int) -> RenderableType:
 
 
 def theme_page(theme: ThemeDetail, offset: int) -> RenderableType:
+    return Group(theme_facts(theme), _BLANK, item_page(theme.members, offset, theme.total))
+
+
+def theme_facts(theme: ThemeDetail) -> RenderableType:
     frequency, dates = theme.frequency, theme.frequency.date_range
     facts = {
         "Size": f"{counted(theme.size, 'item')}, {frequency.percent_of_dataset:g}% of all feedback",
@@ -58,14 +62,8 @@ def theme_page(theme: ThemeDetail, offset: int) -> RenderableType:
         "Dates": f"{dates.earliest} to {dates.latest}" if dates.earliest else "",
         "Rating": f"{frequency.average_rating:.1f} of 5" if frequency.average_rating else "",
     }
-    grid = Table.grid(padding=(0, 2))
-    grid.add_column(style="dim", no_wrap=True)
-    grid.add_column(overflow="fold")
-    for name, value in facts.items():
-        if value:
-            grid.add_row(name, Text(one_line(value)))
     title = Text.assemble((theme.theme_id, "cyan"), " ", (one_line(theme.label), "bold"))
-    return Group(title, grid, _BLANK, item_page(theme.members, offset, theme.total))
+    return Group(title, fact_grid(facts))
 
 
 def item_page(items: Sequence[ItemView], offset: int, total: int) -> RenderableType:

@@ -31,6 +31,13 @@ def verbatim(text: str) -> Text:
     return Text(clean(text), overflow="fold")
 
 
+def block_ends(source: str) -> list[int]:
+    """The lines before which the text can be cut and still render the same: between blocks and list items."""
+    tokens = _PARSER.parse(source)
+    outer = (t for t in tokens if t.level == 0 or (t.level == 1 and t.type == "list_item_open"))
+    return sorted({token.map[1] for token in outer if token.map})
+
+
 class FaithfulMarkdown:
     """Renders as Markdown, or verbatim where rendering would lose any of the text."""
 

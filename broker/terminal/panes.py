@@ -1,71 +1,54 @@
-"""The two halves of every view: a list, and the selected entry beside it. Each draws only what shows."""
+"""The parts that views are made of. Each draws only what shows."""
 
-from collections import OrderedDict
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import Generic, TypeVar
 
-import anyio.to_thread
-from prompt_toolkit.application import get_app
 from prompt_toolkit.layout import UIContent, UIControl
 from prompt_toolkit.mouse_events import MouseEvent, MouseEventType
 from rich.console import RenderableType
 
-from broker.protocol import Activity, Request
-from broker.terminal import documents
 from broker.terminal.cleaning import one_line
 from broker.terminal.fragments import Line, fit, fragment_lines
 from broker.terminal.selection import Selection
 
-Entry = Request | Activity
+_Entry = TypeVar("_Entry")
 
-# More than this takes over a frame to render, so it is done in a thread.
-_QUICK_LENGTH = 1500
-_CACHED_BODIES = 32
 _WHEEL_LINES = 3
 _ROW_HEIGHT = 2
 
 
-def _content(lines: list[Line]) -> UIContent:
+def content_of(lines: list[Line]) -> UIContent:
     return UIContent(lambda number: lines[number], len(lines), show_cursor=False)
 
 
-class ListPane(UIControl):
-    def __init__(self, entries: Selection[Entry], select: Callable[[int], None]) -> None:
+class ListPane(UIControl, Generic[_Entry]):
+    """`row` gives an entry's title, and a line about it."""
+
+    def __init__(
+        self,
+        entries: Selection[_Entry],
+        select: Callable[[int], None],
+        row: Callable[[_Entry], tuple[str, str]],
+    ) -> None:
         self._entries = entries
         self._select = select
+        self._row = row
         self._top = 0
 
     def create_content(self, width: int, height: int) -> UIContent:
         rows, selected = max(1, height // _ROW_HEIGHT), self._entries.place
         self._top = max(0, min(max(self._top, selected - rows + 1), selected, len(self._entries) - rows))
-        places = range(self._top, min(self._top + rows, len(self._entries)))
-        return _content(
-            [line for place in places for line in _row(self._entries[place], place == selected, width)]
-        )
+        lines: list[Line] = []
+        for place in range(self._top, min(self._top + rows, len(self._entries))):
+            title, about = (fit(one_line(text[:400]), width - 2) for text in self._row(self._entries[place]))
+            style, mark = ("reverse", "> ") if place == selected else ("", "  ")
+            lines += [[(f"{style} bold", mark + title)], [(style or "dim", "  " + about)]]
+        return content_of(lines)
 
     def mouse_handler(self, mouse_event: MouseEvent) -> None:
         place = self._top + mouse_event.position.y // _ROW_HEIGHT
         if mouse_event.event_type == MouseEventType.MOUSE_UP and place < len(self._entries):
             self._select(place)
-
-
-def _row(entry: Entry, is_selected: bool, width: int) -> list[Line]:
-    if isinstance(entry, Activity):
-        state = "failed" if entry.failed else ""
-    else:
-        state = entry.decision.status if entry.decision else "" if entry.waiting else "not waiting"
-    about = " · ".join(filter(None, [documents.when(entry.created_at), state, one_line(entry.agent)]))
-    style, mark = ("reverse", "> ") if is_selected else ("", "  ")
-    return [
-        [(f"{style} bold", mark + fit(one_line(entry.title[:400]), width - 2))],
-        [(style or "dim", "  " + fit(about, width - 2))],
-    ]
-
-
-@dataclass(frozen=True)
-class _Page:
-    body: list[Line]
-    closing: list[Line]
 
 
 class ScrollingPane(UIControl):
@@ -74,6 +57,7 @@ class ScrollingPane(UIControl):
     def __init__(self) -> None:
         self.above = 0
         self.below = 0
+        self.as_written = False
         self._height = 1
 
     def scroll(self, lines: int) -> None:
@@ -94,73 +78,24 @@ class ScrollingPane(UIControl):
 
 
 class TextPane(ScrollingPane):
-    def __init__(self, text: Callable[[], RenderableType]) -> None:
+    """`subject` says what the text is of. While that stays the same, the text is not rendered again."""
+
+    def __init__(
+        self, text: Callable[[], RenderableType], subject: Callable[[], object] = lambda: None
+    ) -> None:
         super().__init__()
         self._text = text
+        self._subject = subject
+        self._rendered: tuple[object, int] = (None, 0)
+        self._lines: list[Line] = []
 
     def create_content(self, width: int, height: int) -> UIContent:
-        return _content(self._in_sight(fragment_lines(self._text(), width), height))
-
-
-class EntryPane(ScrollingPane):
-    """The selected entry. Its heading stays in sight, and so does its question where there is room."""
-
-    def __init__(self, entries: Selection[Entry], when_empty: Callable[[], RenderableType]) -> None:
-        super().__init__()
-        self.as_written = False
-        self.drawn: Entry | None = None  # set only where the entry's own text reached the screen
-        self._entries = entries
-        self._when_empty = when_empty
-        self._identity: Hashable = None
-        self._pages: OrderedDict[Hashable, _Page] = OrderedDict()
-        self._rendering = False
-
-    def create_content(self, width: int, height: int) -> UIContent:
-        entry = self._entries.selected
-        self.drawn = None
-        if entry is None:
-            return _content(self._in_sight(fragment_lines(self._when_empty(), width), height))
-        if (entry.number, entry.created_at) != self._identity:
-            self._identity, self.above = (entry.number, entry.created_at), 0
-        place = f"{self._entries.place + 1:,} of {len(self._entries):,}"
-        heading = [*fragment_lines(documents.heading(entry, place), width), []]
-        room = height - len(heading)
-        page = self._page(entry, width)
-        if page is None or room < 1:
-            self.below = 0
-            return _content([*heading, [("dim", "Drawing…")]])
-        self.drawn = entry
-        if len(page.closing) <= room // 2:
-            body = self._in_sight(page.body, room - len(page.closing))
-            # The closing starts with a blank line, which can say that the body goes on.
-            gap: list[Line] = [[("dim", "…" * bool(self.below))]] if page.closing else []
-            return _content(heading + body + gap + page.closing[1:])
-        return _content(heading + self._in_sight(page.body + page.closing, room))
-
-    def _page(self, entry: Entry, width: int) -> _Page | None:
-        as_written = self.as_written
-        key = (self._identity, isinstance(entry, Request) and entry.decision, width, as_written)
-
-        def render() -> _Page:
-            body = fragment_lines(documents.body(entry, as_written=as_written), width)
-            return _Page(body, fragment_lines(documents.closing(entry), width))
-
-        async def render_aside() -> None:
-            try:
-                self._pages[key] = await anyio.to_thread.run_sync(render, abandon_on_cancel=True)
-            finally:
-                self._rendering = False
-                get_app().invalidate()
-
-        if key not in self._pages:
-            if len(entry.body) + len(entry.question or "") + sum(map(len, entry.options)) <= _QUICK_LENGTH:
-                self._pages[key] = render()
-            elif not self._rendering:
-                self._rendering = True
-                get_app().create_background_task(render_aside())
-        while len(self._pages) > _CACHED_BODIES:
-            self._pages.popitem(last=False)
-        return self._pages.get(key)
+        subject = self._subject()
+        if subject != self._rendered[0]:
+            self.above = 0
+        if subject is None or (subject, width) != self._rendered:
+            self._rendered, self._lines = (subject, width), fragment_lines(self._text(), width)
+        return content_of(self._in_sight(self._lines, height))
 
 
 class LateLine(UIControl):
@@ -170,4 +105,4 @@ class LateLine(UIControl):
         self._line = line
 
     def create_content(self, width: int, height: int) -> UIContent:
-        return _content([self._line(width)])
+        return content_of([self._line(width)])

@@ -9,11 +9,14 @@ from rich.console import Group, RenderableType
 from rich.rule import Rule
 from rich.text import Text
 
+from broker.product.database import PRODUCT
 from broker.settings import Settings
 from broker.terminal import documents, keys
 from broker.terminal.cleaning import one_line
+from broker.terminal.reading import read
 from broker.terminal.rendering import print_renderable
 from broker.terminal.session import Session
+from broker.terminal.views.items import cited_cards
 from mcp_shim.home import Home
 
 
@@ -40,13 +43,34 @@ class PlainInbox(Session):
         self._as_written = not self._as_written
         self._printed_subject = "nothing yet"
 
+    async def edit_document(self) -> None:
+        """There is no room here to edit in place."""
+        queue = self.desk.queue
+        if request := self.desk.request:
+            queue.edits.open(request)
+            try:
+                await self.open_editor(queue.edits.buffer, keeps_last_break=True)
+                if not queue.edits.buffer.text.strip():
+                    queue.edits.restore()
+                await queue.finish_edit()
+            finally:
+                queue.edits.open_on = None
+
+    async def show_cited(self) -> None:
+        if request := self.desk.request:
+            cards = await read(PRODUCT, self.home, lambda db: cited_cards(db, request.checks))
+            self._to_print += [Group(card.page(), Text()) for card in cards]
+            self._to_print.append(
+                Text(f"You are still answering {request.id}: {one_line(request.title)}", "dim")
+            )
+
     def announce_arrival(self) -> None:
         super().announce_arrival()
         if self.desk.subject == self._printed_subject:
             # Only a count: the last request printed must stay the one that Enter answers.
             self._to_print.append(
                 Text(
-                    f"({self.desk.pending_count:,} waiting now. You are still answering the one above.)",
+                    f"({self.desk.queue.waiting_count:,} waiting now. You still answer the one above.)",
                     "dim",
                 )
             )

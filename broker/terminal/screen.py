@@ -1,143 +1,179 @@
-"""The full-screen inbox: which view is showing, and what its keys do there."""
+"""The full-screen inbox: which view is showing, and where the keys go."""
 
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.document import Document
 from prompt_toolkit.key_binding import KeyBindings
 from prompt_toolkit.layout import BufferControl, FormattedTextControl, Window
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from broker import protocol
-from broker.errors import BrokerError
 from broker.settings import Settings
-from broker.terminal import keys
+from broker.terminal import keys, screen_keys
+from broker.terminal.bursts import Enter
 from broker.terminal.layout import screen_layout
 from broker.terminal.panes import ScrollingPane, TextPane
 from broker.terminal.session import Inert, Session
-from broker.terminal.views import ActivityView, HistoryView, InboxView, View
+from broker.terminal.views.base import Prompt, View, Work
+from broker.terminal.views.items import CitedView, SearchView
+from broker.terminal.views.requests import ActivityView, HistoryView, InboxView
+from broker.terminal.views.themes import ThemesView
 from mcp_shim.home import Home
 
-_HOW_TO_FILL = """
-[bold]Nothing is waiting for you.[/]
-
-When an agent asks a question or has a draft, it appears here.
-
-To get started, in another terminal:
-
-  [cyan]feedback-broker import FILE[/]      brings in your feedback
-  [cyan]feedback-broker install CLIENT[/]   connects your agent
-
-Then tell the agent: "Triage this week's feedback with feedback-broker."
-"""
-_ALL_DONE = (
-    "\n[bold]Nothing is waiting for you.[/]\n\nThe next request appears here as soon as an agent makes it."
-)
+Place = Literal["keys", "editor", "prompt", "desk", "view"]
+_VIEW_KEYS = [key for group in screen_keys.VIEW_KEYS.values() for key in group] + screen_keys.BROWSING_KEYS
+_ANYWHERE: list[keys.Key[Any]] = [*screen_keys.SCREEN_KEYS, *keys.COMMON_KEYS]
 
 
 class Screen(Session):
     def __init__(self, home: Home, settings: Settings, *, restarts_broker: bool = True) -> None:
         super().__init__(home, settings, via="inbox", restarts_broker=restarts_broker)
         self.guide = ""  # a line of instructions above the views, for the demo
-        self.inbox = InboxView(self.desk, self._advice)
-        self.activity = ActivityView()
-        self.history = HistoryView(home, self._load_history)
-        self.views: list[View] = [self.inbox, self.activity, self.history]
-        self.view: View = self.inbox
-        self.is_searching: bool = False
-        self.shows_keys = False
+        self.inbox, self.search = InboxView(self), SearchView(self)
+        self.activity, self.history = ActivityView(self), HistoryView(self)
+        self.tabs: list[View[Any]] = [
+            self.inbox, ThemesView(self), self.search, self.activity, self.history,
+        ]  # fmt: skip
+        self.path: list[View[Any]] = [self.inbox]  # a tab, and the views opened from it
+        self.prompt: Prompt | None = None
         self.keys_pane = TextPane(self._keys_text)
-        self.search_window = Window(
-            BufferControl(self.history.query, input_processors=[Inert()]),
+        self._shows_keys = False
+        self._typed = Buffer(multiline=False, on_text_changed=self._on_typed)
+        self.prompt_window = Window(
+            BufferControl(self._typed, input_processors=[Inert()]),
             height=1,
-            get_line_prefix=lambda *_: [("bold fg:ansicyan", "Search > ")],
+            get_line_prefix=lambda *_: [("bold fg:ansicyan", f"{self.prompt and self.prompt.label} > ")],
+        )
+        self.editor_window = Window(
+            BufferControl(self.desk.queue.edits.buffer, input_processors=[Inert()]), wrap_lines=True
         )
         # Holds the focus where nothing is being typed, so that letters land nowhere.
         self.no_input = Window(FormattedTextControl("", focusable=True, show_cursor=False), height=0)
-        self._has_had_requests = False
 
         bindings = KeyBindings()
-        keys.bind(bindings, self, keys.DESK_KEYS, lambda: self.is_at_desk)
-        keys.bind(bindings, self, keys.BROWSING_KEYS, lambda: not self.is_at_desk and not self.shows_keys)
-        keys.bind(bindings, self, keys.HELP_KEYS, lambda: self.shows_keys)
-        keys.bind(bindings, self, [*keys.SCREEN_KEYS, *keys.COMMON_KEYS])
+        keys.bind(bindings, self, keys.DESK_KEYS, lambda: self.place == "desk")
+        keys.bind(bindings, self, _VIEW_KEYS, lambda: self.place == "view")
+        keys.bind(bindings, self, screen_keys.PROMPT_KEYS, lambda: self.place == "prompt")
+        keys.bind(bindings, self, screen_keys.EDITOR_KEYS, lambda: self.place == "editor")
+        keys.bind(bindings, self, screen_keys.HELP_KEYS, lambda: self.place == "keys")
+        keys.bind(bindings, self, screen_keys.SCREEN_KEYS, lambda: not self.desk.queue.edits.open_on)
+        keys.bind(bindings, self, keys.COMMON_KEYS)
         self.build_app(screen_layout(self), bindings, full_screen=True)
 
     @property
-    def is_at_desk(self) -> bool:
-        return self.view is self.inbox and not self.shows_keys
+    def view(self) -> View[Any]:
+        return self.path[-1]
+
+    @property
+    def place(self) -> Place:
+        """Where the keys go."""
+        if self._shows_keys:
+            return "keys"
+        if self.desk.queue.edits.open_on:
+            return "editor"
+        return "prompt" if self.prompt else "desk" if self.view is self.inbox else "view"
 
     @property
     def scrolling(self) -> ScrollingPane:
-        return self.keys_pane if self.shows_keys else self.view.entry_pane
+        return self.keys_pane if self._shows_keys else self.view.pane
 
     def request_is_drawn(self) -> bool:
-        drawn, self.inbox.entry_pane.drawn = self.inbox.entry_pane.drawn, None
+        drawn, self.inbox.pane.drawn = self.inbox.pane.drawn, None
         return drawn is not None and drawn is self.desk.request
 
     async def apply(self, update: protocol.Update, whole: bool) -> None:
-        self._has_had_requests |= bool(update.requests)
+        self.inbox.has_had_requests |= bool(update.requests)
         self.activity.add(update.activity, whole=whole)
-        if self.view is self.activity:
-            self.activity.unseen = 0
         await super().apply(update, whole)
 
     def show_keys(self) -> None:
-        self.shows_keys = not self.shows_keys
+        self._shows_keys = not self._shows_keys
         self.keys_pane.above = 0
         self._refocus()
 
     def toggle_as_written(self) -> None:
-        self.view.entry_pane.as_written = not self.view.entry_pane.as_written
+        if self.view in (self.inbox, self.activity, self.history):
+            self.view.pane.as_written = not self.view.pane.as_written
 
     def switch_view(self, step: int) -> None:
-        self._open(self.views[(self.views.index(self.view) + step) % len(self.views)])
+        self._open([self.tabs[(self.tabs.index(self.path[0]) + step) % len(self.tabs)]])
 
-    def start_search(self) -> None:
-        self._open(self.history, searching=True)
-
-    def finish_search(self) -> None:
-        self.is_searching = False
-        self._refocus()
+    def descend(self, view: View[Any]) -> None:
+        self._open([*self.path, view])
 
     def back_out(self) -> None:
-        if self.view is self.history and (self.is_searching or self.history.query.text):
-            self.history.query.text = ""
-            self.finish_search()
-        else:
-            self._open(self.inbox)
+        if not self.view.back_out():
+            self._open(self.path[:-1] or [self.inbox])
 
-    def _open(self, view: View, *, searching: bool = False) -> None:
-        self.view, self.shows_keys, self.is_searching = view, False, searching
-        if view is self.history:
-            self._load_history()
-        elif view is self.activity and self.activity.unseen:
-            self.activity.unseen = 0
-            self.activity.entries.select(0)
+    def start_search(self) -> None:
+        searched = self.history if self.view is self.history else self.search
+        if searched is not self.view:
+            self._open([searched])
+        searched.start_search()
+
+    def ask(self, prompt: Prompt) -> None:
+        self.prompt = prompt
+        self._typed.reset(Document(prompt.text))
+        self._refocus()
+
+    def accept_prompt(self, enter: str) -> Work:
+        prompt = self.prompt
+        # An Enter that comes in one burst with the letter that opened the prompt was pasted.
+        if prompt is None or not (enter == Enter.ALONE or (enter == Enter.AFTER_KEYS and prompt.only_looks)):
+            return None
+        self.prompt = None
+        self._refocus()
+        return prompt.accept(self._typed.text)
+
+    def cancel_prompt(self) -> None:
+        if self.prompt:
+            self.prompt.on_change("")
+        self.prompt = None
+        self._refocus()
+
+    async def show_cited(self) -> None:
+        if request := self.desk.request:
+            self.descend(CitedView(self, request.checks))
+
+    async def edit_document(self) -> None:
+        if request := self.desk.request:
+            self.desk.mode = "reply"
+            self.desk.queue.edits.open(request)
+            self._refocus()
+
+    async def finish_edit(self) -> None:
+        await self.desk.queue.finish_edit()
+        self._refocus()
+
+    async def finish_edit_in_editor(self) -> None:
+        await self.open_editor(self.desk.queue.edits.buffer, keeps_last_break=True)
+        await self.finish_edit()
+
+    def _open(self, path: list[View[Any]]) -> None:
+        self.path, self._shows_keys, self.prompt = path, False, None
+        self.view.opened()
         self._refocus()
 
     def _refocus(self) -> None:
-        if self.is_at_desk:
-            self.app.layout.focus(self.reply_window)
-        else:
+        windows = {"desk": self.reply_window, "editor": self.editor_window}
+        if self.prompt and self.prompt.label:
+            windows["prompt"] = self.prompt_window
+        if self.place != "desk":
             self.desk.guard.drawn(None)
-            self.app.layout.focus(
-                self.search_window if self.is_searching and not self.shows_keys else self.no_input
-            )
+        self.app.layout.focus(windows.get(self.place, self.no_input))
 
-    def _load_history(self) -> None:
-        async def load() -> None:
-            try:
-                await self.history.load()
-            except BrokerError as error:
-                self.desk.tell(str(error), is_error=True)
-            self.redraw()
-
-        self.app.create_background_task(load())
-
-    def _advice(self) -> str:
-        if not self.is_loaded:
-            return ""
-        return _ALL_DONE if self._has_had_requests or self.guide else _HOW_TO_FILL
+    def _on_typed(self, typed: Buffer) -> None:
+        if "\n" in typed.text:  # pasted, and the prompt has one line
+            typed.text = typed.text.replace("\n", " ")
+        elif self.prompt:
+            self.prompt.on_change(typed.text)
 
     def _keys_text(self) -> RenderableType:
-        own = keys.DESK_KEYS if self.view is self.inbox else keys.BROWSING_KEYS
-        title = Text(f"Keys in the {self.view.name} view", "bold")
-        return Group(title, keys.key_table([*own, *keys.SCREEN_KEYS, *keys.COMMON_KEYS]))
+        if self.desk.queue.edits.open_on:
+            return Group(Text("Keys in the editor", "bold"), keys.key_table(screen_keys.EDITOR_KEYS))
+        in_view = [key for key in _VIEW_KEYS if key.when(self)]
+        own: Sequence[keys.Key[Any]] = keys.DESK_KEYS if self.view is self.inbox else in_view
+        return Group(Text(f"Keys in the {self.view.name} view", "bold"), keys.key_table([*own, *_ANYWHERE]))

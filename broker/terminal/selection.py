@@ -4,9 +4,7 @@ from bisect import bisect_left, insort
 from collections.abc import Iterable
 from typing import Generic, TypeVar
 
-from broker.protocol import Activity, Request
-
-_Entry = TypeVar("_Entry", bound=Request | Activity, covariant=True)
+_Entry = TypeVar("_Entry", covariant=True)
 
 
 class Selection(Generic[_Entry]):

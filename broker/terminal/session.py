@@ -5,10 +5,11 @@ import signal
 import sys
 import termios
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 import anyio
 from prompt_toolkit.application import Application
+from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.key_binding import KeyBindings
 from prompt_toolkit.layout import BufferControl, Dimension, Layout, Window
@@ -26,14 +27,15 @@ from broker.terminal.desk import Desk
 from broker.terminal.link import BrokerLink
 from mcp_shim.home import Home
 
-_PROMPTS = {"reply": "Reply", "reject": "Reason for rejecting", "note": "Note", "dismiss": "Reply"}
+_PROMPTS = {"reject": "Reason for rejecting", "note": "Note"}
 _MAX_REPLY_LINES = 6
 
 
 class Session(ABC):
     def __init__(self, home: Home, settings: Settings, *, via: str, restarts_broker: bool) -> None:
         self.link = BrokerLink(home, self.redraw, restarts_broker=restarts_broker)
-        self.desk = Desk(self.link, via, self.redraw)
+        self.home = home
+        self.desk = Desk(home, self.link, via, self.redraw)
         self.is_loaded = False
         self._is_editing = False
         self.reply_window = Window(
@@ -59,6 +61,12 @@ class Session(ABC):
     @abstractmethod
     def toggle_as_written(self) -> None: ...
 
+    @abstractmethod
+    async def edit_document(self) -> None: ...
+
+    @abstractmethod
+    async def show_cited(self) -> None: ...
+
     def build_app(self, layout: Layout, bindings: KeyBindings, *, full_screen: bool) -> None:
         self.app = Application(
             layout,
@@ -81,6 +89,7 @@ class Session(ABC):
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self.link.watch, self.apply)
                 tasks.start_soon(self.link.save_as_typed, lambda text: self.desk.tell(text, is_error=True))
+                tasks.start_soon(self._wake_when_due)
                 tasks.start_soon(self._leave_on_signal)
                 with contextlib.suppress(EOFError, OSError):  # the terminal has gone
                     await self.app.run_async(handle_sigint=False, set_exception_handler=False)
@@ -104,22 +113,34 @@ class Session(ABC):
         if arrivals and self.is_loaded:
             self.announce_arrival()
         self.is_loaded = True
-        self._alerts.count(self.desk.pending_count)
+        self._alerts.count(self.desk.queue.waiting_count)
         self.redraw()
 
     def announce_arrival(self) -> None:
-        self._alerts.arrival(self.desk.pending_count)
+        self._alerts.arrival(self.desk.queue.waiting_count)
 
-    async def edit_reply(self) -> None:
-        before = self.desk.reply.text
+    async def reporting(self, work: Awaitable[None]) -> None:
+        """Do a key's work, and say on screen where it is refused."""
+        try:
+            await work
+        except BrokerError as error:
+            self.desk.tell(str(error), is_error=True)
+        self.redraw()
+
+    async def open_editor(self, buffer: Buffer, *, keeps_last_break: bool = False) -> None:
+        before = buffer.text
         self._is_editing = True  # so that the editor's last Enter does not count here
         try:
-            await self.desk.reply.open_in_editor()
+            await buffer.open_in_editor()
+        except UnicodeError:
+            raise BrokerError("The editor did not save UTF-8, so nothing changed; set it to UTF-8.") from None
         finally:
             self._is_editing = False
             self.desk.guard.drawn(None)
             self.redraw()
-        if self.desk.reply.text == before:
+        if keeps_last_break and before.endswith("\n") and not buffer.text.endswith("\n"):
+            buffer.text += "\n"  # prompt_toolkit takes it off
+        if buffer.text == before:
             self.desk.tell("The editor changed nothing. $VISUAL or $EDITOR chooses the editor.")
 
     def enter_hint(self) -> StyleAndTextTuples:
@@ -129,17 +150,22 @@ class Session(ABC):
         return [("bold" if desk.intent.action else "dim", desk.intent.label)]
 
     def _prompt(self, line: int, wrap: int) -> StyleAndTextTuples:
-        prompt = f"{_PROMPTS[self.desk.mode]} > "
+        prompt = f"{_PROMPTS.get(self.desk.mode, 'Reply')} > "
         style = "bold fg:ansired" if self.desk.mode == "reject" else "bold fg:ansicyan"
         return [(style if self.desk.request else "dim", " " * len(prompt) if line or wrap else prompt)]
 
     def _after_draw(self, app: Application[None]) -> None:
         is_drawn = self.request_is_drawn() and not self._is_editing
         self.desk.guard.drawn(self.desk.subject if is_drawn else None)
-        self._alerts.count(self.desk.pending_count)
+        self._alerts.count(self.desk.queue.waiting_count)
         self._redraw_when_open()
         if app.loop and (seconds := self.desk.guard.seconds_left()):
             self._redraw_when_open = app.loop.call_later(seconds, self.redraw).cancel
+
+    async def _wake_when_due(self) -> None:
+        while True:
+            due = await self.desk.queue.snoozes.next_due()
+            await self.apply(protocol.Update(requests=due, activity=[]), False)
 
     async def _leave_on_signal(self) -> None:
         with anyio.open_signal_receiver(signal.SIGHUP, signal.SIGTERM, signal.SIGINT) as signals:

@@ -1,5 +1,7 @@
 """Tables: the shared look, and the themes with their size bars."""
 
+from collections.abc import Mapping
+
 from rich import box
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.table import Table
@@ -14,6 +16,17 @@ _WIDTH_FOR_KEYWORDS = 100
 
 def slim_table() -> Table:
     return Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+
+
+def fact_grid(facts: Mapping[str, str]) -> Table:
+    """Names beside their values. A fact with no value is left out."""
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim", max_width=24, overflow="fold")
+    grid.add_column(overflow="fold")
+    for name, value in facts.items():
+        if value:
+            grid.add_row(Text(one_line(name)), Text(one_line(value)))
+    return grid
 
 
 class ThemeTable:

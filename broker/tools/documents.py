@@ -38,6 +38,18 @@ def search_results(query: str, found: records.SearchResults) -> Content:
     return _result("search_feedback", title, _items(found.results) or "Nothing on this page.")
 
 
+def theme_figures(theme: records.ThemeDetail) -> list[str]:
+    """What is true of a theme, short enough to stand above a draft about it."""
+    frequency, dates = theme.frequency, theme.frequency.date_range
+    span = f", {dates.earliest} to {dates.latest}" if dates.earliest else ""
+    grave = _counts((level, theme.by_severity[level]) for level in _SEVERITIES[:2])
+    rating = f"; rated {frequency.average_rating:.1f} of 5" if frequency.average_rating else ""
+    return [
+        f"True figures for {theme.theme_id}: {theme.label}",
+        f"{counted(theme.size, 'item')} ({frequency.percent_of_dataset:g}% of all){span}; {grave}{rating}",
+    ]
+
+
 def theme_detail(theme: records.ThemeDetail) -> Content:
     frequency, dates = theme.frequency, theme.frequency.date_range
     facts = [

@@ -53,7 +53,7 @@ def add_feedback_tools(server: BrokerServer, inbox: Inbox, approvals: Approvals)
         and the result that was held back.
         """
         call, max_wait = call_of(ctx)
-        request = inbox.find(request_id)
+        request = inbox.find_for(call, request_id)
         if request is None:
             own = ", ".join(inbox.pending_ids(call.caller, _IDS_NAMED))
             remedy = f"your undecided requests are {own}" if own else "you have none undecided, so ask again"

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import anyio.to_thread
@@ -14,12 +14,13 @@ from broker.errors import BrokerError
 from broker.inbox.calls import Submission
 from broker.inbox.queue import Inbox
 from broker.product.database import PRODUCT
-from broker.protocol import Content, Decision
+from broker.protocol import DOCUMENT_KINDS, Content, Decision, Margin
 from broker.settings import ReviewMode
 from broker.tools.approvals import Approvals
 from broker.tools.callers import ToolContext, call_of, caller_of
 from broker.tools.dataset import Dataset
 from broker.tools.waiting import released_result, tool_result, wait_for_pm
+from broker.triage.checks import check_quotes
 from mcp_shim.home import Home
 
 _Value = TypeVar("_Value")
@@ -42,6 +43,15 @@ def with_review(record: type[BaseModel]) -> type[BaseModel]:
     fields["review"] = (Decision | None, Field(description="The user's decision; null where not asked"))
     fields["data_warnings"] = (list[str], Field(default=[], description="Why the data is not current"))
     return create_model(f"{record.__name__}Result", **fields)
+
+
+def _with_checks(db: sqlite3.Connection, finding: Finding) -> Finding:
+    """The broker's own documents are checked as an agent's are."""
+    content = finding.content
+    if content.kind not in DOCUMENT_KINDS or content.margin:
+        return finding
+    margin = Margin(checks=check_quotes(db, content.body))
+    return replace(finding, content=content.model_copy(update={"margin": margin}))
 
 
 async def read_product(home: Home, query: Callable[[sqlite3.Connection], _Value]) -> _Value:
@@ -71,7 +81,7 @@ class Review:
         request = inbox.replayed(call)
         caveats: dict[str, list[str]] = {}
         if request is None:
-            finding, caveats = await self.read(query, ctx)
+            finding, caveats = await self.read(lambda db: _with_checks(db, query(db)), ctx)
             result = finding.result.model_dump(mode="json")
             content = finding.content.model_copy(update={"project": caller_of(ctx).directory})
             if not self._must_ask(finding, waits):

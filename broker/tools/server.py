@@ -4,6 +4,7 @@ from broker.inbox.queue import Inbox
 from broker.settings import ReviewMode
 from broker.tools.approvals import Approvals
 from broker.tools.changes import add_change_tool
+from broker.tools.drafts import add_draft_tool
 from broker.tools.feedback import add_feedback_tools
 from broker.tools.prompts import INSTRUCTIONS, add_prompts
 from broker.tools.refreshing import add_refresh_tool
@@ -19,6 +20,7 @@ def build_server(home: Home, inbox: Inbox, review_mode: ReviewMode, approvals: A
     add_feedback_tools(server, inbox, approvals)
     review = Review(home, inbox, review_mode, approvals)
     add_triage_tools(server, review)
+    add_draft_tool(server, inbox, review)
     add_change_tool(server, home, inbox, review)
     add_refresh_tool(server, review)
     add_resources(server, review)

@@ -19,7 +19,7 @@ from broker.triage import drafts, records, search, severity, themes
 # With ten items to a page, this keeps a result under 20,000 characters.
 LISTED_TEXT_LENGTH = 1000
 
-_READS = ToolAnnotations(
+READS = ToolAnnotations(
     read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
 )
 _Item = TypeVar("_Item", bound=records.ItemView)
@@ -38,7 +38,7 @@ _ProblemStatement = with_review(records.ProblemStatement)
 
 
 def add_triage_tools(server: BrokerServer, review: Review) -> None:
-    @server.offer("triage", "Search feedback", _READS)
+    @server.offer("triage", "Search feedback", READS)
     async def search_feedback(
         ctx: ToolContext,
         query: Annotated[str, Field(max_length=2000, description="Plain words; there are no operators")],
@@ -64,7 +64,7 @@ def add_triage_tools(server: BrokerServer, review: Review) -> None:
 
         return await review.answer(ctx, find)
 
-    @server.offer("triage", "List themes", _READS)
+    @server.offer("triage", "List themes", READS)
     async def list_themes(
         ctx: ToolContext,
         min_items: Annotated[int, Field(ge=0, le=10**9, description="Leave out smaller themes")] = 1,
@@ -84,7 +84,7 @@ def add_triage_tools(server: BrokerServer, review: Review) -> None:
 
         return await review.answer(ctx, find, waits=True)
 
-    @server.offer("triage", "Get a theme", _READS)
+    @server.offer("triage", "Get a theme", READS)
     async def get_theme(
         ctx: ToolContext, theme_id: ThemeId, limit: Limit = 10, offset: Offset = 0
     ) -> Annotated[CallToolResult, _ThemeDetail]:
@@ -100,7 +100,7 @@ def add_triage_tools(server: BrokerServer, review: Review) -> None:
 
         return await review.answer(ctx, find)
 
-    @server.offer("triage", "Rate severity", _READS)
+    @server.offer("triage", "Rate severity", READS)
     async def tag_severity(
         ctx: ToolContext,
         feedback_id: Annotated[str | None, Field(description="A stored item's id")] = None,
@@ -123,7 +123,7 @@ def add_triage_tools(server: BrokerServer, review: Review) -> None:
 
         return await review.answer(ctx, find)
 
-    @server.offer("triage", "Summarise severity", _READS)
+    @server.offer("triage", "Summarise severity", READS)
     async def severity_summary(
         ctx: ToolContext, limit: Limit = 10
     ) -> Annotated[CallToolResult, _SeveritySummary]:
@@ -139,7 +139,7 @@ def add_triage_tools(server: BrokerServer, review: Review) -> None:
 
         return await review.answer(ctx, find)
 
-    @server.offer("triage", "Draft a problem statement", _READS)
+    @server.offer("triage", "Draft a problem statement", READS)
     async def draft_problem_statement(
         ctx: ToolContext, theme_id: ThemeId
     ) -> Annotated[CallToolResult, _ProblemStatement]:

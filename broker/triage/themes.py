@@ -31,7 +31,7 @@ def list_themes(
     stored = all_themes(db)
     themes = [sized for sized in stored if sized.size >= min_items and not sized.muted]
     return ThemeList(
-        themes=[_summary(sized) for sized in themes[offset:][:limit]],
+        themes=[summary_of(sized) for sized in themes[offset:][:limit]],
         total=len(themes),
         unsorted=count_unsorted(db),
         set_aside=count_set_aside(db),
@@ -45,7 +45,7 @@ def get_theme(db: sqlite3.Connection, theme_id: str, *, limit: int, offset: int)
     number = sized.theme.number
     members = member_passages(db, number)
     return ThemeDetail(
-        **dict(_summary(sized)),
+        **dict(summary_of(sized)),
         muted=sized.muted,
         merged_ids=list(sized.merged_ids),
         who=who_raised(db, number),
@@ -79,7 +79,7 @@ def require_theme(db: sqlite3.Connection, theme_id: str) -> SizedTheme:
     raise BrokerError(f"There is no theme {theme_id!r}; choose from {', '.join(ids[:NAMED_CHOICES])}{more}.")
 
 
-def _summary(sized: SizedTheme) -> Theme:
+def summary_of(sized: SizedTheme) -> Theme:
     theme = sized.theme
     return Theme(
         theme_id=theme.id,

@@ -22,9 +22,14 @@ def theme_ticket(row: Row) -> Row:
     return _ticket(row["label"], [row["label"], facts])
 
 
+def draft_ticket(row: Row) -> Row:
+    return _ticket(row["title"], [row["text"]])
+
+
 def decision_ticket(row: Row) -> Row:
-    # After an edit, nothing that the PM cut may leave.
-    return _ticket(row["title"], [row["final_text"] or row["body"], _facts(row, _DECISION_FACTS)])
+    # After an edit, nothing that the PM cut may leave, and the title may hold some.
+    text = row["final_text"] or row["body"]
+    return _ticket(text if row["edited"] else row["title"], [text, _facts(row, _DECISION_FACTS)])
 
 
 def _ticket(title: str, paragraphs: list[str], severity: str = "medium") -> Row:

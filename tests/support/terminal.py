@@ -13,7 +13,7 @@ import pyte
 from broker.terminal.bursts import PAUSE_SECONDS
 
 PATIENCE_SECONDS = 45
-ENTER, ESCAPE, TAB = "\r", "\x1b", "\t"
+ENTER, ESCAPE, TAB, SHIFT_TAB = "\r", "\x1b", "\t", "\x1b[Z"
 UP, DOWN, PAGE_DOWN, ALT_ENTER = "\x1b[A", "\x1b[B", "\x1b[6~", "\x1b\r"
 READY = "Enter approves ·"
 

@@ -7,7 +7,17 @@ import sys
 from prompt_toolkit.utils import get_cwidth
 
 from tests.support.agents import ask, decision_in, decision_of, until_request, wire_agent
-from tests.support.terminal import ALT_ENTER, ENTER, ESCAPE, PAGE_DOWN, READY, TAB, ctrl, open_terminal
+from tests.support.terminal import (
+    ALT_ENTER,
+    ENTER,
+    ESCAPE,
+    PAGE_DOWN,
+    READY,
+    SHIFT_TAB,
+    TAB,
+    ctrl,
+    open_terminal,
+)
 
 
 async def test_a_request_shows_who_asks_what_and_a_number_picks_an_option(broker, agent):
@@ -75,7 +85,7 @@ async def test_the_keys_and_the_other_views_hide_the_request_from_enter(sample, 
         screen.send(ENTER)
         await screen.sees("Undecided", READY)
 
-        screen.send(TAB)
+        screen.send(SHIFT_TAB * 2)
         await screen.sees(
             "search_feedback", 'Search for "bank feed"', "did not wait", "Enter does nothing here"
         )

@@ -2,7 +2,8 @@ CREATE TABLE requests (
     number        INTEGER PRIMARY KEY AUTOINCREMENT,
     id            TEXT NOT NULL UNIQUE,
     created_at    TEXT NOT NULL,         -- ISO 8601, in UTC
-    caller        TEXT NOT NULL,         -- one run of a shim, or "port"
+    caller        TEXT NOT NULL,         -- one run of a shim, one sign-in over HTTP, or "port"
+    user          TEXT,                  -- who is signed in; null except over HTTP
     agent         TEXT NOT NULL,         -- the caller's name, as shown
     authenticated INTEGER NOT NULL,
     reply_limit   INTEGER,
@@ -16,15 +17,18 @@ CREATE TABLE requests (
     subjects      TEXT NOT NULL,         -- a JSON list of what an approval covers, such as theme ids
     body          TEXT NOT NULL,
     data          TEXT,                  -- JSON, for a screen to draw
+    margin        TEXT,                  -- JSON: the checks and figures beside a document
     held_result   TEXT                   -- JSON: what the agent gets along with the decision
 ) STRICT;
 CREATE INDEX requests_by_content ON requests (fingerprint) WHERE fingerprint IS NOT NULL;
 
 -- The requests that have no decision, so that listing them never reads the history.
 CREATE TABLE pending (
-    number INTEGER PRIMARY KEY REFERENCES requests,
-    caller TEXT NOT NULL,
-    unsent TEXT NOT NULL DEFAULT ''      -- the PM's half-typed reply
+    number        INTEGER PRIMARY KEY REFERENCES requests,
+    caller        TEXT NOT NULL,
+    unsent        TEXT NOT NULL DEFAULT '', -- the PM's half-typed reply
+    unsent_edit   TEXT,                     -- and their edit of a document, until they approve it
+    snoozed_until TEXT
 ) STRICT;
 CREATE INDEX pending_by_caller ON pending (caller);
 
@@ -44,7 +48,8 @@ CREATE TABLE decisions (
     edited      INTEGER NOT NULL,
     feedback    TEXT NOT NULL CHECK (status = 'approved' OR feedback <> ''),
     final_text  TEXT,
-    unsent      TEXT NOT NULL DEFAULT '' -- a half-typed reply that another decision overtook
+    unsent      TEXT NOT NULL DEFAULT '', -- a half-typed reply that another decision overtook
+    unsent_edit TEXT                      -- an edit that was not approved
 ) STRICT;
 CREATE INDEX decisions_by_time ON decisions (decided_at);
 

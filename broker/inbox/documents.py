@@ -1,0 +1,52 @@
+"""Approved documents, to hand on."""
+
+import sqlite3
+from dataclasses import dataclass
+from datetime import datetime
+
+from broker.errors import BrokerError
+from broker.inbox.store import DECIDED, Store, request_from_row
+from broker.protocol import Request
+
+
+@dataclass(frozen=True, slots=True)
+class Approved:
+    id: str
+    title: str
+    text: str
+    edited: bool
+    decided_by: str | None
+    decided_at: datetime | None
+
+
+def approved_drafts(db: sqlite3.Connection) -> list[Approved]:
+    """Oldest first. One that an approved revision has replaced is left out."""
+    rows = db.execute(f"{DECIDED} WHERE kind IN ('draft', 'brief') ORDER BY number DESC")
+    replaced, drafts = set(), []
+    for request in map(request_from_row, rows):
+        approved = _approved(request)
+        if (approved or request.id in replaced) and request.margin and request.margin.earlier:
+            replaced.add(request.margin.earlier.request_id)
+        if approved and request.kind == "draft" and request.id not in replaced:
+            drafts.append(approved)
+    return drafts[::-1]
+
+
+def approved_document(db: sqlite3.Connection, request_id: str) -> Approved:
+    request = Store(db).find(request_id)
+    approved = request and _approved(request)
+    if not approved:
+        raise BrokerError(
+            f"No approved draft or brief has the id {request_id!r}; `feedback-broker history` lists the ids."
+        )
+    return approved
+
+
+def _approved(request: Request) -> Approved | None:
+    decision = request.decision
+    if decision is None or decision.final_text is None:
+        return None
+    text = decision.final_text
+    # The title cannot be edited, so it may hold words that the PM cut from the text.
+    title = text.strip().splitlines()[0].strip("# ") if decision.edited else request.title
+    return Approved(request.id, title, text, decision.edited, decision.decided_by, decision.decided_at)

@@ -1,0 +1,75 @@
+"""`submit_draft`."""
+
+import sqlite3
+from typing import Annotated
+
+from mcp.types import CallToolResult
+from pydantic import BaseModel, Field
+
+from broker.errors import BrokerError
+from broker.inbox.queue import Inbox
+from broker.protocol import DOCUMENT_KINDS, Content, EarlierVersion, Margin, QuoteCheck
+from broker.tools.callers import ToolContext, call_of
+from broker.tools.documents import theme_figures
+from broker.tools.registry import BrokerServer
+from broker.tools.review import Finding, Review, with_review
+from broker.tools.triage import READS
+from broker.triage.checks import check_quotes
+from broker.triage.themes import get_theme
+
+
+class CheckedDraft(BaseModel):
+    checks: list[QuoteCheck] = Field(description="One for each quote, in order")
+
+
+_CheckedDraft = with_review(CheckedDraft)
+
+
+def add_draft_tool(server: BrokerServer, inbox: Inbox, review: Review) -> None:
+    @server.offer("triage", "Submit a draft", READS)
+    async def submit_draft(
+        ctx: ToolContext,
+        title: Annotated[str, Field(max_length=255, description="One line")],
+        body: Annotated[str, Field(description='Markdown. Quote customers as "exact words" [item-id]')],
+        theme_id: Annotated[str | None, Field(description="Its figures are shown beside the draft")] = None,
+        revises: Annotated[str | None, Field(description="The request_id of the earlier version")] = None,
+    ) -> Annotated[CallToolResult, _CheckedDraft]:
+        """Put your own document, such as a PRD, a ticket or a plan, before the user, and wait.
+
+        Call it for anything that will be handed on. Each quote is checked against the item that it cites,
+        and the user sees the verdicts, so copy the words exactly and mark a cut with an ellipsis. Once
+        approved, `review.final_text` is the text to use, unchanged. After a reply, send the next version
+        with `revises`.
+        """
+        if not title.strip() or not body.strip():
+            raise BrokerError(
+                "The title or the body is blank; give both, so that the user has a draft to judge."
+            )
+        earlier = _earlier_version(inbox, ctx, revises) if revises else None
+
+        def find(db: sqlite3.Connection) -> Finding:
+            checks = check_quotes(db, body)
+            figures = theme_figures(get_theme(db, theme_id, limit=0, offset=0)) if theme_id else []
+            margin = Margin(checks=checks, theme_figures=figures, earlier=earlier)
+            one_line_title = " ".join(title.split())
+            content = Content(
+                kind="draft", tool="submit_draft", title=one_line_title, body=body, margin=margin
+            )
+            return Finding(CheckedDraft(checks=checks), content)
+
+        return await review.answer(ctx, find, waits=True)
+
+
+def _earlier_version(inbox: Inbox, ctx: ToolContext, request_id: str) -> EarlierVersion:
+    request = inbox.find_for(call_of(ctx)[0], request_id)
+    if request is None or request.kind not in DOCUMENT_KINDS:
+        raise BrokerError(
+            f"No draft or brief has the id {request_id[:40]!r}; give `revises` the `review.request_id` "
+            "of the earlier version, or leave it out."
+        )
+    decision = request.decision
+    if decision is None or decision.status == "superseded":
+        return EarlierVersion(request_id=request.id, text=request.body, reply="")
+    return EarlierVersion(
+        request_id=request.id, text=decision.final_text or request.body, reply=decision.feedback
+    )

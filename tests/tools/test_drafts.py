@@ -1,0 +1,121 @@
+import csv
+import io
+import json
+
+import pytest
+
+from broker.errors import BrokerError
+from tests.support.agents import call, text_of
+from tests.support.drafts import DRAFT, submit
+
+
+async def test_each_quote_gets_its_verdict_and_the_text_leaves_unchanged(tickets, broker, agent):
+    body = (
+        DRAFT
+        + '- "I do like the new editor" [T1]\r\n- "Exports time out" [T1]\n- "So so slow" [T9] "no id at all"'
+    )
+    waiting, request = await submit(broker, agent, body)
+    await broker.pm.approve(request.id)
+    result = (await waiting).structured_content
+    assert [(check["feedback_id"], check["verdict"]) for check in result["checks"]] == [
+        ("T1", "verified"),
+        ("T2", "verified"),
+        ("T1", "misquoted"),
+        ("T1", "misquoted"),
+        ("T9", "unknown_item"),
+        (None, "uncited"),
+    ]
+    assert result["checks"][2]["true_words"] == "I do not like the new editor. It hides my drafts."
+    assert result["review"]["final_text"] == body
+
+
+async def test_words_cut_in_an_edit_reach_neither_the_agent_nor_the_export(tickets, broker, agent, cli):
+    waiting, request = await submit(broker, agent, title="Exports time out, and the editor")
+    edit = DRAFT.replace('- "Exports time out every Monday" [T2]\n', "")
+    await broker.pm.approve(request.id, edited_text=edit)
+    result = await waiting
+    resumed = await agent.call_tool("wait_for_decision", {"request_id": request.id})
+    assert result.structured_content["review"]["final_text"] == edit
+    exports = [cli("export", "drafts", "--format", name).stdout for name in ("md", "jira", "csv", "jsonl")]
+    assert exports[0] == edit
+    for text in [result.model_dump_json(), resumed.model_dump_json(), *exports]:
+        assert "new editor" in text
+        assert "time out" not in text
+
+
+async def test_a_revision_supersedes_its_own_agents_undecided_draft(tickets, broker, agent):
+    first, earlier = await submit(broker, agent)
+    _, revision = await submit(broker, agent, DRAFT + "More.\n", revises=earlier.id)
+    result = await first
+    assert text_of(result).startswith("NOT approved.")
+    assert result.structured_content["checks"] is None
+    assert result.structured_content["review"]["status"] == "superseded"
+    assert revision.id in result.structured_content["review"]["feedback"]
+    assert [request.id for request in await broker.pm.pending()] == [revision.id]
+    with pytest.raises(BrokerError, match="already decided"):
+        await broker.pm.approve(earlier.id)
+
+
+async def test_another_agents_revision_leaves_the_draft_pending(tickets, broker, agent):
+    _, earlier = await submit(broker, agent)
+    async with broker.agent() as other:
+        _, revision = await submit(broker, other, "Mine instead", revises=earlier.id)
+        assert [request.id for request in await broker.pm.pending()] == [earlier.id, revision.id]
+
+
+async def test_a_replayed_revision_is_the_same_request(tickets, broker, agent):
+    _, earlier = await submit(broker, agent)
+    waiting, revision = await submit(broker, agent, "Second", revises=earlier.id)
+    await broker.kill()
+    await broker.start()
+    await broker.pm.approve(revision.id)
+    assert (await waiting).structured_content["review"]["request_id"] == revision.id
+    assert await broker.pm.pending() == []
+
+
+async def test_the_brokers_own_statements_pass_their_check(sample, broker, agent, cli):
+    for theme in json.loads(cli("themes", "--json").stdout)["themes"]:
+        call(agent, "draft_problem_statement", theme_id=theme["theme_id"])
+        checks = (await broker.pm.next_request()).checks
+        assert {check.verdict for check in checks} == {"verified"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "remedy"),
+    [
+        ({"body": " "}, "give both"),
+        ({"revises": "nope"}, "review.request_id"),
+        ({"theme_id": "theme-99"}, "There is no theme"),
+        ({"body": "x" * 200_001}, "shorten it"),
+    ],
+)
+async def test_a_bad_draft_is_refused_and_asks_nobody(tickets, broker, agent, arguments, remedy):
+    result = await agent.call_tool("submit_draft", {"title": "Plan", "body": "Words"} | arguments)
+    assert result.is_error
+    assert remedy in text_of(result)
+    assert await broker.pm.pending() == []
+
+
+async def test_the_command_approves_a_failed_quote_with_a_warning(tickets, broker, agent, cli, tmp_path):
+    _, request = await submit(broker, agent)
+    (tmp_path / "edit.md").write_text(DRAFT.replace("do not", "do"))
+    assert "(misquoted)" in cli("approve", request.id, "--edited", tmp_path / "edit.md").stderr
+
+
+async def test_the_export_holds_each_drafts_last_approved_version(tickets, broker, agent, cli):
+    assert "No draft has been approved" in cli("export", "drafts").stderr
+    ids = []
+    for body, move in [("One", "approve"), ("Two", "reject"), ("Three\r\n=1", "approve")]:
+        _, request = await submit(broker, agent, body, **({"revises": ids[-1]} if ids else {}))
+        await getattr(broker.pm, move)(request.id)
+        ids.append(request.id)
+    _, other = await submit(broker, agent, "Another", title="=cmd()")
+    await broker.pm.approve(other.id)
+    assert [row["text"] for row in json.loads(cli("export", "drafts", "--json").stdout)] == [
+        "Three\r\n=1",
+        "Another",
+    ]
+    assert cli("export", "drafts", "--id", ids[0], "--format", "md").stdout == "One"
+    assert "history" in cli("export", "drafts", "--id", ids[1], exit_code=1).stderr
+    ticket = list(csv.DictReader(io.StringIO(cli("export", "drafts", "--format", "jira").stdout)))[-1]
+    assert (ticket["Summary"], ticket["Description"]) == ("'=cmd()", "Another")

@@ -1,0 +1,122 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from broker.errors import BrokerError
+from broker.product.database import PRODUCT
+from broker.product.items import Item, write_items
+from broker.triage.checks import MAX_QUOTES, check_quotes
+from broker.triage.citations import find_citations
+from broker.triage.markdown import inline_text
+from broker.triage.quoting import is_faithful, nearest_words
+
+ITEMS = {
+    "a": "I do not like the new editor.  It’s slow – and I can't export\nmy 1,500 invoices.",
+    "b": 'I clicked "Save" and it died. My 5" screen shows nothing... Support was kind.',
+    "snake_case_": "We are unable to log in on *any* phone",
+    "zh": "我不喜欢新的编辑器，导出太慢了",
+}
+
+
+@pytest.fixture
+def verdicts(home):
+    with PRODUCT.open(home) as db:
+        write_items(db, [Item(id_, text) for id_, text in ITEMS.items()])
+        yield lambda draft: [(check.feedback_id, check.verdict) for check in check_quotes(db, draft)]
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        '"I do not like the new editor" [a]',
+        "“It's slow - and I can’t export my 1,500 invoices.” [a]",
+        '"it\'s   slow," [a] they say',
+        "\"I do not like … editor. It's slow [...] I can't export\" [a]",
+        '"…not like the **new** editor…" — [a]',
+        "> I do not like\n> the new editor [a]",
+        '> "I do not like\n> the new editor"\n> — [a]',
+        "- 'I can't export my 1,500 invoices' [a]",
+        '| *"I do not like the new editor"* ([a]) | 3 |',
+        "„I do not like the new editor“ [a]",
+    ],
+)
+def test_a_true_quote_is_verified_however_it_is_set(verdicts, draft):
+    assert verdicts(draft) == [("a", "verified")]
+
+
+@pytest.mark.parametrize(
+    ("quote", "item"),
+    [
+        ("The editor ate my homework", "a"),
+        ("I do not like the new editor", "b"),
+        ("I do like the new editor", "a"),
+        ("I do … like the new editor", "a"),
+        ("like the new editor", "a"),
+        ("It's slow - and I can", "a"),
+        ("and I … export my 1,500 invoices", "a"),
+        ("I can't export my 1", "a"),
+        ("I do NOT like the new editor", "a"),
+        ("It's slow … I do not like", "a"),
+        ("I do not like the editor", "a"),
+        ('Awful. I clicked "Save" and it died', "b"),
+        ('Awful "Support was kind', "b"),
+        ("able to log in", "snake_case_"),
+        ("喜欢新的编辑器", "zh"),
+        ("…", "a"),
+    ],
+)
+def test_a_changed_quote_fails(verdicts, quote, item):
+    assert verdicts(f'They say "{quote}" [{item}].') == [(item, "misquoted")]
+
+
+def test_marks_and_dots_of_the_customers_own_are_part_of_the_quote(verdicts):
+    draft = '"I clicked "Save" and it died" [b], and "My 5" screen shows nothing... Support was kind" [b]'
+    assert verdicts(draft) == [("b", "verified")] * 2
+    assert verdicts(r'"log in on \*any\* phone" [snake_case\_]') == [("snake_case_", "verified")]
+    assert verdicts('客户说“导出太慢了”[zh]，又说"导出太慢了" [zh]') == [("zh", "verified")] * 2
+
+
+def test_a_quote_needs_a_stored_item(verdicts):
+    draft = (
+        'One said "it is really slow". Another, "Support was kind" [b, a] [c], of the "Export all" button.'
+    )
+    assert verdicts(draft) == [
+        (None, "uncited"),
+        ("b", "verified"),
+        ("a", "misquoted"),
+        ("c", "unknown_item"),
+    ]
+
+
+def test_strings_in_code_are_no_quotes_unless_they_cite(verdicts):
+    assert verdicts('`say("one two three")`\n\n```\nx = "one two three"\n\ny = "four five six" [a]\n```') == [
+        ("a", "misquoted")
+    ]
+
+
+def test_each_quote_knows_its_line():
+    found = find_citations('# Title\n\n- "one" [a]\n- "two\n  lines" [b]\n\nAnd "three" [c]')
+    assert [(one.words, one.line) for one in found] == [("one", 2), ("two lines", 4), ("three", 6)]
+
+
+def test_the_true_words_are_the_nearest_stretch_of_a_long_item():
+    text = "Hello there. " * 100 + "The export does not finish at all. " + "Kind regards. " * 100
+    near = nearest_words("The export does finish at all", text)
+    assert "The export does not finish at all." in near
+    assert len(near) < 330
+
+
+def test_too_many_quotes_are_refused(verdicts):
+    with pytest.raises(BrokerError, match="split it"):
+        verdicts('"slow" [a]\n' * (MAX_QUOTES + 1))
+
+
+@given(st.text(st.sampled_from("ab not*_`\\<>&#~.…'-é中\n"), max_size=40).filter(lambda text: "a" in text))
+def test_a_whole_item_as_the_broker_cites_it_is_always_faithful(text):
+    (citation,) = find_citations(f'- "{inline_text(text)}" [a]')
+    assert is_faithful(citation.words, text)
+
+
+@given(st.text(st.sampled_from("\"“”„«»'‘’[]a >\n`\\|-"), max_size=60))
+def test_any_draft_can_be_read(draft):
+    assert all(0 <= one.line <= draft.count("\n") for one in find_citations(draft))
