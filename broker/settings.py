@@ -22,6 +22,7 @@ class Settings(BaseSettings):
     port: Annotated[int, Field(ge=0, le=65535)] | Literal["off"] = Field(
         9876, description='a port number or "off"'
     )
+    redact: bool = Field(True, description="true or false")
     bell: bool = Field(True, description="true or false")
     title: bool = Field(True, description="true or false")
     notify: bool = Field(True, description="true or false")

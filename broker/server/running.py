@@ -60,7 +60,7 @@ class _Broker:
         self._settings = settings
         self._inbox = inbox
         self._approvals = Approvals(home, inbox)
-        self._agents = AgentSocket(build_server(home, inbox, settings.review, self._approvals), inbox)
+        self._agents = AgentSocket(build_server(home, inbox, settings, self._approvals), inbox)
         self._reviewers = ReviewSocket(inbox, self._status, self._stop, self._approvals.notice)
         self._started_at = datetime.now(UTC)
         self._port: int | None = None

@@ -18,6 +18,8 @@ from broker.terminal.layout import screen_layout
 from broker.terminal.panes import ScrollingPane, TextPane
 from broker.terminal.session import Inert, Session
 from broker.terminal.views.base import Prompt, View, Work
+from broker.terminal.views.brief import BriefView
+from broker.terminal.views.gaps import GapsView
 from broker.terminal.views.items import CitedView, SearchView
 from broker.terminal.views.requests import ActivityView, HistoryView, InboxView
 from broker.terminal.views.themes import ThemesView
@@ -35,7 +37,8 @@ class Screen(Session):
         self.inbox, self.search = InboxView(self), SearchView(self)
         self.activity, self.history = ActivityView(self), HistoryView(self)
         self.tabs: list[View[Any]] = [
-            self.inbox, ThemesView(self), self.search, self.activity, self.history,
+            self.inbox, ThemesView(self), self.search, BriefView(self), self.activity, self.history,
+            GapsView(self),
         ]  # fmt: skip
         self.path: list[View[Any]] = [self.inbox]  # a tab, and the views opened from it
         self.prompt: Prompt | None = None

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 from broker.terminal.bursts import NEW_LINE_KEY
 from broker.terminal.keys import Key
 from broker.terminal.views import corrections
-from broker.terminal.views.base import Work
+from broker.terminal.views.base import view_key
+from broker.terminal.views.brief import BRIEF_KEYS
+from broker.terminal.views.gaps import GAP_KEYS
 from broker.terminal.views.items import ItemsView, SearchView
 from broker.terminal.views.themes import ThemePicker, ThemesView
 from broker.triage.board import ThemeRow
@@ -73,17 +75,6 @@ def _item_key(letter: str, does: str, correct: Callable[["Screen", str], None]) 
     return Key(letter, does, {letter: lambda s, _: handle(s)}, lambda s: isinstance(s.view, ItemsView))
 
 
-def view_key(kind: type, name: str, does: str, **handlers: Callable[..., Work]) -> ScreenKey:
-    """A key that works in one kind of view. Each handler is given that view."""
-
-    def bound(handler: Callable[..., Work]) -> Callable[["Screen", object], Work]:
-        return lambda screen, _: handler(screen.view)
-
-    return Key(
-        name, does, {key: bound(one) for key, one in handlers.items()}, lambda s: isinstance(s.view, kind)
-    )
-
-
 _UNDO = "Undo the latest correction"
 
 # By the title that the docs give them.
@@ -109,6 +100,8 @@ VIEW_KEYS: dict[str, list[ScreenKey]] = {
         _item_key("n", "Make a new theme of it and its like", corrections.create),
         view_key(ItemsView, "u", _UNDO, u=lambda view: corrections.offer_undo(view.screen)),
     ],
+    "Brief": BRIEF_KEYS,
+    "Gaps": GAP_KEYS,
 }
 
 PROMPT_KEYS: list[ScreenKey] = [

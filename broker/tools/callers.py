@@ -3,9 +3,11 @@
 import secrets
 from typing import Any
 
+from mcp.server.context import ServerRequestContext
 from mcp.server.mcpserver import Context
 from pydantic import BaseModel, Field, ValidationError
 
+from broker.client import user_name
 from broker.inbox.calls import Call
 from mcp_shim.wire import CALL_STAMP, TOOL_SETS
 
@@ -34,7 +36,16 @@ class _Stamp(BaseModel):
 
 
 def caller_of(ctx: ToolContext) -> Caller:
-    return ctx.request_context.lifespan_context
+    return caller_in(ctx.request_context)
+
+
+def caller_in(request: ServerRequestContext[Caller, Any]) -> Caller:
+    return request.lifespan_context
+
+
+def username(ctx: ToolContext) -> str:
+    """Whom the tool runs as. On agent.sock that is the system's user."""
+    return user_name()
 
 
 def agent_name(ctx: ToolContext) -> str:

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from broker.errors import BrokerError
 from broker.inbox.feed import Feed
 from broker.protocol import Content
-from broker.tools.callers import Caller, ToolContext, agent_name, caller_of
+from broker.tools.callers import Caller, ToolContext, agent_name, caller_in, caller_of
 from mcp_shim import __version__
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -101,6 +101,6 @@ class BrokerServer(MCPServer[Caller]):
     ) -> HandlerResult:
         result = await call_next(ctx)
         if ctx.method == "tools/list" and isinstance(result, dict):
-            offered = self._offered_to(ctx.lifespan_context)
+            offered = self._offered_to(caller_in(ctx))
             return result | {"tools": [tool for tool in result["tools"] if tool["name"] in offered]}
         return result

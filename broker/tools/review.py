@@ -15,7 +15,7 @@ from broker.inbox.calls import Submission
 from broker.inbox.queue import Inbox
 from broker.product.database import PRODUCT
 from broker.protocol import DOCUMENT_KINDS, Content, Decision, Margin
-from broker.settings import ReviewMode
+from broker.settings import Settings
 from broker.tools.approvals import Approvals
 from broker.tools.callers import ToolContext, call_of, caller_of
 from broker.tools.dataset import Dataset
@@ -65,10 +65,11 @@ async def read_product(home: Home, query: Callable[[sqlite3.Connection], _Value]
 
 
 class Review:
-    def __init__(self, home: Home, inbox: Inbox, mode: ReviewMode, approvals: Approvals) -> None:
+    def __init__(self, home: Home, inbox: Inbox, settings: Settings, approvals: Approvals) -> None:
         self._home = home
         self._inbox = inbox
-        self._mode = mode
+        self._mode = settings.review
+        self.redacts = settings.redact
         self.approvals = approvals
         self.dataset = Dataset(home, inbox.feed)
 
@@ -91,6 +92,14 @@ class Review:
         decision = await wait_for_pm(inbox, ctx, request, call.key, max_wait)
         fields = released_result(inbox, request, decision) or dict.fromkeys(inbox.held_result(request) or ())
         return tool_result(fields | {"review": decision.model_dump(mode="json")} | caveats, decision)
+
+    async def report(
+        self, ctx: ToolContext, query: Callable[[sqlite3.Connection], Finding]
+    ) -> CallToolResult:
+        """For the planning and studio tools, which never wait: the result goes out and shows in Activity."""
+        finding, caveats = await self.read(query, ctx)
+        self._inbox.feed.record(call_of(ctx)[0].agent, finding.content)
+        return tool_result(finding.result.model_dump(mode="json") | caveats)
 
     async def read(
         self, query: Callable[[sqlite3.Connection], _Value], ctx: ToolContext | None = None

@@ -1,11 +1,14 @@
 """The one MCP server, which every transport serves."""
 
 from broker.inbox.queue import Inbox
-from broker.settings import ReviewMode
+from broker.settings import Settings
 from broker.tools.approvals import Approvals
+from broker.tools.briefs import add_brief_tools
 from broker.tools.changes import add_change_tool
 from broker.tools.drafts import add_draft_tool
 from broker.tools.feedback import add_feedback_tools
+from broker.tools.gaps import add_gap_tool
+from broker.tools.planning import add_planning_tools
 from broker.tools.prompts import INSTRUCTIONS, add_prompts
 from broker.tools.refreshing import add_refresh_tool
 from broker.tools.registry import BrokerServer
@@ -15,14 +18,17 @@ from broker.tools.triage import add_triage_tools
 from mcp_shim.home import Home
 
 
-def build_server(home: Home, inbox: Inbox, review_mode: ReviewMode, approvals: Approvals) -> BrokerServer:
+def build_server(home: Home, inbox: Inbox, settings: Settings, approvals: Approvals) -> BrokerServer:
     server = BrokerServer(INSTRUCTIONS, inbox.feed)
     add_feedback_tools(server, inbox, approvals)
-    review = Review(home, inbox, review_mode, approvals)
+    add_gap_tool(server, home, inbox)
+    review = Review(home, inbox, settings, approvals)
     add_triage_tools(server, review)
     add_draft_tool(server, inbox, review)
+    add_brief_tools(server, review)
     add_change_tool(server, home, inbox, review)
     add_refresh_tool(server, review)
+    add_planning_tools(server, review)
     add_resources(server, review)
     add_prompts(server)
     return server

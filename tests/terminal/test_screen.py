@@ -85,7 +85,7 @@ async def test_the_keys_and_the_other_views_hide_the_request_from_enter(sample, 
         screen.send(ENTER)
         await screen.sees("Undecided", READY)
 
-        screen.send(SHIFT_TAB * 2)
+        screen.send(SHIFT_TAB * 3)
         await screen.sees(
             "search_feedback", 'Search for "bank feed"', "did not wait", "Enter does nothing here"
         )

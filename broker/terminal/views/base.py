@@ -15,6 +15,7 @@ from rich.text import Text
 from broker.errors import BrokerError
 from broker.product.database import PRODUCT
 from broker.terminal.cleaning import clean
+from broker.terminal.keys import Key
 from broker.terminal.panes import ScrollingPane
 from broker.terminal.reading import read
 from broker.terminal.selection import Selection
@@ -132,3 +133,14 @@ def side_by_side(entries: Selection[Any], list_pane: UIControl, pane: UIControl)
     fits = Condition(lambda: len(entries) > 0 and columns() >= _MIN_WIDTH_FOR_LIST)
     beside = ConditionalContainer(VSplit([listed, Window(width=1, char="│", style="dim")]), fits)
     return VSplit([beside, Window(width=1), Window(pane)])
+
+
+def view_key(kind: type, name: str, does: str, **handlers: Callable[..., Work]) -> Key["Screen"]:
+    """A key that works in one kind of view. Each handler is given that view."""
+
+    def bound(handler: Callable[..., Work]) -> Callable[["Screen", object], Work]:
+        return lambda screen, _: handler(screen.view)
+
+    return Key(
+        name, does, {key: bound(one) for key, one in handlers.items()}, lambda s: isinstance(s.view, kind)
+    )

@@ -1,0 +1,6 @@
+import click
+
+
+@click.command("brief")
+def brief_command() -> None:
+    """To be written."""

@@ -1,0 +1,1 @@
+"""Backlog, capacity, dependencies and sprint fit."""

@@ -1,0 +1,1 @@
+"""Product documents, read-only SQL and the data of charts."""
