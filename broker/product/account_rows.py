@@ -1,0 +1,18 @@
+"""Customers' accounts, as imported. Each has an id, a domain, or both."""
+
+from dataclasses import dataclass
+
+from broker.product.tables import RecordTable
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    customer_id: str | None = None
+    domain: str | None = None
+    name: str | None = None
+    segment: str | None = None
+    status: str | None = None
+    arr: float | None = None
+
+
+ACCOUNTS = RecordTable("accounts", Account, ("coalesce(customer_id, domain)",))
