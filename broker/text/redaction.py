@@ -1,0 +1,75 @@
+"""Masks e-mail addresses, phone, card and bank numbers, and secrets in text."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from broker.text.credentials import credentials
+from broker.text.private_numbers import private_numbers
+
+MASK = re.compile(r"\[(?:email(?:-[a-z2-7]{8})?|phone|card|iban|secret)\]")
+# Five bytes give 100,000 addresses about one chance in 200 that any two share a mask.
+_TAG_BYTES = 5
+
+# Scripts that are written without spaces are left out, or a mask would swallow the sentence around it.
+_LETTER = r"A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u052f"
+_NAME = rf"{_LETTER}0-9_"
+_AT = r"(?:[@＠]|%40| ?[\[(]at[\])] ?)"
+_DOT = r"(?:\.| ?[\[(]dot[\])] ?)"
+_HAS_AT = re.compile(_AT)
+_EMAIL = re.compile(
+    rf"(?<![{_NAME}])[{_NAME}](?:[{_NAME}.+-]|\\_|'(?=\w)|%2[Bb]){{0,128}}{_AT}"
+    rf"(?:[{_LETTER}0-9-]{{1,63}}{_DOT}){{1,8}}"
+    rf"(?!(?:png|jpe?g|gif|svg|webp)\b)[{_LETTER}]{{2,24}}"  # logo@2x.png is a file
+)
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    mask: str
+
+
+def redact(text: str) -> str:
+    """The text with a mask in place of each private part. Masking it again changes nothing."""
+    return with_masks(text, private_spans(text))
+
+
+def private_spans(text: str, spare: Callable[[str], bool] | None = None) -> list[Span]:
+    """What to mask, in order and without overlap. `spare` knows the numbers that are only ids."""
+    numbers = (Span(start, end, f"[{kind}]") for start, end, kind in private_numbers(text))
+    found = [
+        *_addresses(text),
+        *(Span(start, end, "[secret]") for start, end in credentials(text)),
+        *(span for span in numbers if not (spare and spare(text[span.start : span.end]))),
+    ]
+    spans: list[Span] = []
+    for span in sorted(found, key=lambda span: (span.start, -span.end)):
+        if not spans or span.start >= spans[-1].end:
+            spans.append(span)
+        elif span.end > spans[-1].end:
+            spans[-1] = spans[-1]._replace(end=span.end)
+    return spans
+
+
+def with_masks(text: str, spans: Sequence[Span], start: int = 0, end: int | None = None) -> str:
+    """`text[start:end]`, masked. A span that either edge cuts through still becomes its whole mask."""
+    end = len(text) if end is None else end
+    pieces, done = [], start
+    for span in spans:
+        if span.end > start and span.start < end:
+            pieces += [text[done : span.start], span.mask]
+            done = span.end
+    return "".join([*pieces, text[done:end]])
+
+
+def _addresses(text: str) -> Iterator[Span]:
+    if not _HAS_AT.search(text):
+        return
+    for match in _EMAIL.finditer(text):
+        # An address is often a customer's id, so each gets a mask of its own.
+        address = match[0].replace("\\", "").lower().encode()
+        tag = base64.b32encode(hashlib.sha256(address).digest()[:_TAG_BYTES]).decode().lower()
+        yield Span(match.start(), match.end(), f"[email-{tag}]")

@@ -1,0 +1,96 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from broker.text.redaction import MASK, private_spans, redact, with_masks
+
+# Keys are put together here, so that no scanner takes this file for a leak.
+FILLER = "a1B2c3D4e5F6g7H8i9J0"
+PRIVATE = [
+    ("Write to {}.", "dana.o'neil+bills@mail.example.co.uk", "email"),
+    ("From <{}>", "JÖRG_M@beispiel.example", "email"),
+    ("请联系{}谢谢", "li@example.com", "email"),
+    ("It is {} now", "dana [at] example [dot] com", "email"),
+    ("https://example.com/u?to={}&x=1", "dana%40example.com", "email"),
+    ("Try {}, thanks", "+1 (415) 555-0123", "phone"),
+    ("Try {}.", "+44 (0)20 7946 0958", "phone"),
+    ("Try {}", "+14155550123", "phone"),
+    ("Try {} today", "(415) 555-0123", "phone"),
+    ("{} is mine", "415.555.0123", "phone"),
+    ("Try {}", "1-800-555-0199 ext. 12", "phone"),
+    ("Try {}", "020 7946 0958", "phone"),
+    ("Try {}", "07700900123", "phone"),
+    ("Essayez le {}.", "06 39 98 12 34", "phone"),
+    ("Call me back on {}!", "4155550123", "phone"),
+    ("Phone: {}", "555-0123", "phone"),
+    ("You charged {} twice", "4111 1111 1111 1111", "card"),
+    ("You charged {} 12/27", "5555-5555-5555-4444", "card"),
+    ("In 2024 {} failed", "4242 4242 4242 4242", "card"),
+    ("You charged {}.", "378282246310005", "card"),
+    ("My card number is {}", "4111 1111 1111 1112", "card"),
+    ("Pay {} EUR", "BE68 5390 0754 7034", "iban"),
+    ("Pay {} please", "GB82WEST12345698765432", "iban"),
+    ("I used {} there", "sk_" + "live_" + FILLER, "secret"),
+    ("I used {}.", "ghp" + "_" + FILLER, "secret"),
+    ("I used {}", "sk-" + "proj-" + FILLER, "secret"),
+    ("I used {}", "AKIA" + "IOSFODNN7EXAMPLE", "secret"),
+    ("I sent {} back", f"eyJ{FILLER}.eyJ{FILLER}.{FILLER}", "secret"),
+    ("Authorization: Bearer {}", FILLER, "secret"),
+    ("My password is {}, and it fails", "hunter22", "secret"),
+    ('{{"password": "{}"}}', "swordfish", "secret"),
+    ("GET /v1?api_key={}&page=2", FILLER, "secret"),
+    ("postgres://app:{}@localhost/db", "swordfish", "secret"),
+    ("CVV {}.", "123", "secret"),
+    (
+        "Here: {} Help",
+        f"-----BEGIN RSA PRIVATE KEY-----\n{FILLER}\nAb==\n-----END RSA PRIVATE KEY-----",
+        "secret",
+    ),
+]
+HARMLESS = [
+    "On 2026-03-14, 14.03.2026, 03/04/2026 10:30 and 01-02-2026 09.15 it failed.",
+    "2026-03-14T09:26:53.589+01:00 and Mon Mar 02 10:00:00 +1000 2026",
+    "Call me on 2026-03-14, or call 09.00-17.00.",
+    "Version 8.7.22.1125 on my phone 14.4.2.1001, build 20260314.1, from 192.168.100.200",
+    "Order 415-555-0123, invoice no. 020 7946 0958 and order #4111111111111111",
+    "Order 112-4155550-1234567 and INV-2026-000-123-4567",
+    "We lost $1,250,000.00, 1 250 000 000 EUR, +12 000 000 and +1234567.89",
+    "See [fb-0042], ZD-4155550123, 360012345678 and 1700000000.000100",
+    "550e8400-e29b-41d4-a716-446655440000 and 0.4111111111111111",
+    "Between 2019-2023 we had 100 200 3000 users",
+    "logo@2x.png, react@18.2.0, @dana and 5@10.00",
+    "The password is incorrect. Password: required. The token is expired, the key is consistency.",
+    "I reset my password 3times, the password 12-character rule is silly, and pin 100s of songs",
+    "A risk-assessment-for-everyone and sk-learn-compatible-estimators",
+]
+
+
+@pytest.mark.parametrize(("sentence", "private", "kind"), PRIVATE)
+def test_the_private_part_is_masked_and_nothing_else(sentence, private, kind):
+    masked = redact(sentence.format(private))
+    assert re.sub(r"email-\w{8}", "email", masked) == sentence.format(f"[{kind}]")
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_dates_versions_amounts_and_ids_are_left_alone(text):
+    assert redact(text) == text
+
+
+def test_each_address_has_a_mask_of_its_own_whatever_its_case():
+    assert redact("Dana@Example.com") == redact("dana@example.com") != redact("dan@example.com")
+    assert MASK.fullmatch(redact("dana@example.com"))
+
+
+def test_a_cut_through_an_address_shows_none_of_it():
+    text = "Write to dana@example.com today"
+    assert with_masks(text, private_spans(text), 0, 16) == redact("Write to dana@example.com")
+    assert with_masks(text, private_spans(text), 12) == redact("dana@example.com today")
+
+
+@given(st.lists(st.sampled_from(PRIVATE), max_size=4), st.sampled_from(HARMLESS))
+def test_masks_hold_in_any_company_and_masking_twice_changes_nothing(cases, harmless):
+    masked = redact("\n".join([harmless, *(sentence.format(private) for sentence, private, _ in cases)]))
+    assert not any(private in masked.removeprefix(harmless) for _, private, _ in cases)
+    assert redact(masked) == masked
