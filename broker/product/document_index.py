@@ -4,12 +4,13 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+from broker.product.documents import Document
 from broker.product.vectors import EmbedderName
 
 
 @dataclass(frozen=True, slots=True)
 class IndexedPassage:
-    line: int
+    start: int
     section: str | None
     text: str
     # What the keyword index holds for it.
@@ -20,10 +21,8 @@ class IndexedPassage:
 
 @dataclass(frozen=True, slots=True)
 class FoundPassage:
-    id: str
-    title: str
-    kind: str
-    line: int
+    document: Document
+    start: int
     section: str | None
     text: str
 
@@ -47,8 +46,8 @@ def replace_passages(db: sqlite3.Connection, document_id: str, passages: Iterabl
     db.execute("DELETE FROM document_passages WHERE document = ?", (document,))
     for passage in passages:
         number = db.execute(
-            "INSERT INTO document_passages (document, line, section, text) VALUES (?, ?, ?, ?)",
-            (document, passage.line, passage.section, passage.text),
+            "INSERT INTO document_passages (document, start, section, text) VALUES (?, ?, ?, ?)",
+            (document, passage.start, passage.section, passage.text),
         ).lastrowid
         db.execute("INSERT INTO document_words (rowid, text) VALUES (?, ?)", (number, passage.words))
         db.executemany("INSERT INTO document_sentences VALUES (?, ?)", ((number, d) for d in passage.digests))
@@ -78,7 +77,8 @@ def in_reading_order(db: sqlite3.Connection) -> list[int]:
 
 def found_passage(db: sqlite3.Connection, number: int) -> FoundPassage:
     query = (
-        "SELECT d.id, d.title, d.kind, p.line, p.section, p.text "
+        "SELECT d.id, d.title, d.kind, d.text, p.start, p.section, p.text "
         "FROM document_passages p JOIN documents d ON d.number = p.document WHERE p.number = ?"
     )
-    return FoundPassage(*db.execute(query, (number,)).fetchone())
+    *document, start, section, text = db.execute(query, (number,)).fetchone()
+    return FoundPassage(Document(*document), start, section, text)

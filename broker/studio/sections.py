@@ -18,7 +18,7 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inl
 
 @dataclass(frozen=True, slots=True)
 class DocumentPassage:
-    line: int
+    start: int
     section: str | None
     text: str
 
@@ -32,13 +32,10 @@ class _Block:
 
 def cut_document(text: str) -> list[DocumentPassage]:
     passages = []
-    line, counted_to = 1, 0
     for section, cuts in _sections(text):
         for start, end in _packed(text, cuts):
             if words := text[start:end].strip():
-                start = text.index(words, start)
-                line, counted_to = line + text.count("\n", counted_to, start), start
-                passages.append(DocumentPassage(line, section, words))
+                passages.append(DocumentPassage(text.index(words, start), section, words))
     return passages
 
 

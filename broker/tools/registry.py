@@ -8,12 +8,15 @@ from typing import Any, TypeVar
 from mcp.server import MCPServer
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
+from mcp.shared.exceptions import MCPError
+from mcp.types import INVALID_PARAMS, CallToolResult, InputRequiredResult, ToolAnnotations
 from pydantic import ValidationError
 
 from broker.errors import BrokerError
 from broker.inbox.feed import Feed
 from broker.protocol import Content
+from broker.studio.pages import PAGES
+from broker.tools.apps import app_extension, app_metadata
 from broker.tools.callers import Caller, ToolContext, agent_name, caller_in, caller_of
 from mcp_shim import __version__
 
@@ -37,7 +40,8 @@ class BrokerServer(MCPServer[Caller]):
             version=__version__,
             log_level=None,
             subscriptions=False,
-            middleware=[self._list_only_offered],
+            extensions=[app_extension()],
+            middleware=[self._show_only_offered],
         )
         self._feed = feed
         self._offers: dict[str, _Offer] = {}
@@ -54,7 +58,8 @@ class BrokerServer(MCPServer[Caller]):
         def register(function: _Function) -> _Function:
             names = tuple(name for name in inspect.signature(function).parameters if name != "ctx")
             self._offers[function.__name__] = _Offer(tool_set, names, rename)
-            self.add_tool(function, title=title, description=inspect.getdoc(function), annotations=hints)
+            description, meta = inspect.getdoc(function), app_metadata(function.__name__)
+            self.add_tool(function, title=title, description=description, annotations=hints, meta=meta)
             return function
 
         return register
@@ -96,10 +101,20 @@ class BrokerServer(MCPServer[Caller]):
     def _offered_to(self, caller: Caller) -> list[str]:
         return [name for name, offer in self._offers.items() if offer.tool_set in (None, *caller.tools)]
 
-    async def _list_only_offered(
+    def _hidden_apps(self, caller: Caller) -> list[str]:
+        offered = self._offered_to(caller)
+        return [page.uri for page in PAGES if page.tool not in offered]
+
+    async def _show_only_offered(
         self, ctx: ServerRequestContext[Any, Any], call_next: CallNext
     ) -> HandlerResult:
+        uri = (ctx.params or {}).get("uri")
+        if ctx.method == "resources/read" and uri in self._hidden_apps(caller_in(ctx)):
+            raise MCPError(code=INVALID_PARAMS, message=f"Unknown resource: {uri}", data={"uri": uri})
         result = await call_next(ctx)
+        if ctx.method == "resources/list" and isinstance(result, dict):
+            hidden = self._hidden_apps(caller_in(ctx))
+            return result | {"resources": [one for one in result["resources"] if one["uri"] not in hidden]}
         if ctx.method == "tools/list" and isinstance(result, dict):
             offered = self._offered_to(caller_in(ctx))
             return result | {"tools": [tool for tool in result["tools"] if tool["name"] in offered]}

@@ -14,6 +14,7 @@ from broker.tools.refreshing import add_refresh_tool
 from broker.tools.registry import BrokerServer
 from broker.tools.resources import add_resources
 from broker.tools.review import Review
+from broker.tools.studio import add_studio_tools
 from broker.tools.triage import add_triage_tools
 from mcp_shim.home import Home
 
@@ -29,6 +30,7 @@ def build_server(home: Home, inbox: Inbox, settings: Settings, approvals: Approv
     add_change_tool(server, home, inbox, review)
     add_refresh_tool(server, review)
     add_planning_tools(server, review)
+    add_studio_tools(server, home, review)
     add_resources(server, review)
     add_prompts(server)
     return server

@@ -80,7 +80,7 @@ def _passages_of(document: Document, sentences: dict[bytes, str]) -> list[Indexe
         sentences |= own
         # Deep in "Notes on Acme", a passage says "they" and is still about Acme.
         words = indexed_text("\n".join([document.title, passage.section or "", passage.text]))
-        passages.append(IndexedPassage(passage.line, passage.section, passage.text, words, frozenset(own)))
+        passages.append(IndexedPassage(passage.start, passage.section, passage.text, words, frozenset(own)))
     return passages
 
 

@@ -2,7 +2,7 @@
 CREATE TABLE document_passages (
     number   INTEGER PRIMARY KEY,
     document INTEGER NOT NULL REFERENCES documents (number) ON DELETE CASCADE,
-    line     INTEGER NOT NULL,  -- on which the passage begins, from 1
+    start    INTEGER NOT NULL,  -- in characters
     section  TEXT,              -- the headings above it
     text     TEXT NOT NULL      -- a substring of the document's text
 ) STRICT;

@@ -1,0 +1,38 @@
+"""The team's own notes on features."""
+
+import sqlite3
+from dataclasses import asdict, dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class StoredNote:
+    call_key: str
+    feature_id: str
+    feature: str
+    sentiment: str
+    note: str
+    author: str
+    created_at: str
+    # Given when the note is stored.
+    number: int | None = None
+
+
+def add_note(db: sqlite3.Connection, note: StoredNote) -> None:
+    """Store the note, unless its call has stored one."""
+    values = asdict(note)
+    db.execute(
+        f"INSERT INTO notes ({', '.join(values)}) VALUES ({', '.join('?' * len(values))}) "
+        "ON CONFLICT (call_key) DO NOTHING",
+        list(values.values()),
+    )
+
+
+def note_of_call(db: sqlite3.Connection, call_key: str) -> StoredNote | None:
+    row = db.execute("SELECT * FROM notes WHERE call_key = ?", (call_key,)).fetchone()
+    return StoredNote(**row) if row else None
+
+
+def latest_notes(db: sqlite3.Connection, count: int) -> list[StoredNote]:
+    return [
+        StoredNote(**row) for row in db.execute("SELECT * FROM notes ORDER BY number DESC LIMIT ?", (count,))
+    ]

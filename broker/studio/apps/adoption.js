@@ -1,0 +1,69 @@
+// The lines differ in dash and marker as well as in colour.
+const LINES = [
+  { name: "Adoption", key: "adoption", kind: "first" },
+  { name: "Retention", key: "retention", kind: "second" },
+];
+
+function seriesOf(data, line) {
+  const unit = data[`${line.key}_unit`];
+  const values = data[line.key].map((value) => (value !== null && unit === "fraction" ? value * 100 : value));
+  const suffix = unit === "count" ? "" : "%";
+  const format = (value) => (value === null ? null : value.toLocaleString("en", { maximumFractionDigits: 1 }) + suffix);
+  return { ...line, values, suffix, format, measured: values.filter((value) => value !== null) };
+}
+
+function marker({ kind }, x, y, size, ...children) {
+  return kind === "first"
+    ? svg("circle", { class: "mark", cx: x, cy: y, r: size }, ...children)
+    : svg("rect", { class: "mark", x: x - size, y: y - size, width: 2 * size, height: 2 * size }, ...children);
+}
+
+// A week that was not measured is a gap in the line, not a zero.
+function drawnLine(series, weeks, x, y, slot) {
+  const { values } = series;
+  const points = [...values.keys()].filter((index) => values[index] !== null);
+  const path = points.map((index) => `${points.includes(index - 1) ? "L" : "M"}${x(index)} ${y(values[index])}`);
+  const tip = (index) => svg("title", {}, `${series.name}, ${weeks[index]}: ${series.format(values[index])}`);
+  const size = Math.max(1.5, Math.min(3.5, slot / 4));
+  const markers = points.map((index) => marker(series, x(index), y(values[index]), size, tip(index)));
+  return svg("g", { class: series.kind }, svg("path", { class: "line", d: path.join("") }), markers);
+}
+
+function summary({ name, format, measured }) {
+  return `${name} ${measured.length > 1 ? `${format(measured[0])} → ` : ""}${format(measured.at(-1))}`;
+}
+
+function panel(lines, weeks) {
+  const key = (line) =>
+    svg("svg", { class: line.kind, width: 30, height: 10, "aria-hidden": true },
+      svg("path", { class: "line", d: "M0 5H30" }), marker(line, 15, 5, 3.5));
+  return [
+    html("div", { class: "legend" }, lines.map((line) => html("span", {}, key(line), summary(line)))),
+    weekChart({
+      description: lines.map(summary).join("; "),
+      weeks,
+      values: lines.flatMap((line) => line.measured),
+      format: lines[0].format,
+      smallestStep: lines[0].suffix ? 0.1 : 1,
+      marks: (x, y, slot) => lines.map((line) => drawnLine(line, weeks, x, y, slot)),
+    }),
+  ];
+}
+
+start((data) => {
+  const weeks = data.weeks.map((week) => (typeof week === "number" ? `W${week}` : week));
+  const series = LINES.map((line) => seriesOf(data, line));
+  const drawn = series.filter((line) => line.measured.length);
+  // A count and a share cannot be read off one axis.
+  const axes = [...new Set(drawn.map((line) => line.suffix))];
+  const span = `${weeks.length < data.total ? `${weeks.length} of ` : ""}${counted(data.total, "week")}`;
+  return [
+    heading(data.feature, drawn.length ? `Adoption and retention over ${span}` : "These weeks have no figures."),
+    ...axes.flatMap((suffix) => panel(drawn.filter((line) => line.suffix === suffix), weeks)),
+    foldedTable(
+      "The figures",
+      ["Week", ...series.map((line) => line.name)],
+      weeks.map((week, index) => [week, ...series.map((line) => line.format(line.values[index]))]),
+    ),
+  ];
+});

@@ -1,0 +1,71 @@
+"""Finding a feature or an owner by what an agent calls it."""
+
+import difflib
+import re
+import sqlite3
+from collections.abc import Sequence
+
+from broker.errors import BrokerError
+from broker.product.roadmap import FEATURES, Feature
+from broker.studio.sql_tables import import_advice
+from broker.text.redaction import redact
+from broker.text.words import fold
+
+# An error names this many choices at most, to stay one readable sentence.
+NAMED_CHOICES = 20
+_NAME_LENGTH = 80
+
+
+def stored_features(db: sqlite3.Connection) -> list[Feature]:
+    if features := FEATURES.read(db):
+        return features
+    raise BrokerError(f"No features are stored; {import_advice('features')}.")
+
+
+def find_feature(features: Sequence[Feature], asked: str) -> Feature:
+    """By its id, its title, or whole words that only its title has."""
+    wanted = fold(asked)
+    words = re.compile(rf"(?<!\w){re.escape(wanted)}(?!\w)")
+    found = (
+        [feature for feature in features if feature.id == asked]
+        or [feature for feature in features if fold(feature.id) == wanted]
+        or [feature for feature in features if wanted in (fold(feature.title), fold(redact(feature.title)))]
+        or [feature for feature in features if wanted and words.search(fold(feature.title))]
+    )
+    if len(found) == 1:
+        return found[0]
+    named = choices([f"{feature.id} ({feature.title})" for feature in found or features], asked)
+    problem = "Several features match" if found else "There is no feature"
+    raise BrokerError(f"{problem} {asked[:_NAME_LENGTH]!r}; give the id of one of {named}.")
+
+
+def find_owner(features: Sequence[Feature], asked: str) -> str:
+    """The owner as the file spells them. A username such as dana, dana.reyes or dreyes finds Dana Reyes."""
+    owners = {fold(feature.owner): feature.owner for feature in reversed(features) if feature.owner}
+    wanted = fold(asked)
+    found = [owner for key, owner in owners.items() if wanted in (key, fold(redact(owner)))] or [
+        owner for owner in owners.values() if "".join(_name_parts(asked)) in _usernames(owner)
+    ]
+    if len(found) == 1:
+        return found[0]
+    problem = "Several owners match" if found else "No feature has the owner"
+    named = f"choose from {choices(sorted(found or owners.values()), asked)}, or " if owners else ""
+    raise BrokerError(f"{problem} {asked[:_NAME_LENGTH]!r}; {named}leave `owner` out for all features.")
+
+
+def choices(names: Sequence[str], asked: str) -> str:
+    """All of the names, or those most like what was asked for."""
+    if len(names) > NAMED_CHOICES:
+        names = sorted(names, key=lambda name: -difflib.SequenceMatcher(a=fold(name), b=fold(asked)).ratio())
+    more = f" and {len(names) - NAMED_CHOICES:,} more" if len(names) > NAMED_CHOICES else ""
+    # An error is not masked as a result is, and an owner is often an address.
+    return ", ".join(map(redact, names[:NAMED_CHOICES])) + more
+
+
+def _name_parts(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", fold(name.partition("@")[0] or name))
+
+
+def _usernames(owner: str) -> set[str]:
+    parts = _name_parts(owner)
+    return {"".join(parts), parts[0], parts[0][0] + parts[-1]} if parts else set()

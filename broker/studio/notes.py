@@ -1,0 +1,67 @@
+"""The feedback form, and the notes that it saves."""
+
+import sqlite3
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+from broker.errors import BrokerError
+from broker.product.notes import StoredNote, add_note, latest_notes, note_of_call
+from broker.studio.features import find_feature, stored_features
+from broker.studio.records import FeatureChoice, FeedbackForm, LoggedNote, Note, Sentiment
+from broker.text.redaction import private_spans, with_masks
+from broker.text.words import fold
+
+# About four pages. With the recent notes, a result that repeats it stays under 20,000 characters.
+MAX_NOTE_LENGTH = 10_000
+RECENT_NOTES = 10
+LISTED_NOTE_LENGTH = 500
+
+
+def feedback_form(db: sqlite3.Connection, *, limit: int, offset: int, masked: bool) -> FeedbackForm:
+    features = sorted(stored_features(db), key=lambda feature: (fold(feature.title), feature.id))
+    return FeedbackForm(
+        features=[FeatureChoice(id=one.id, title=one.title) for one in features[offset:][:limit]],
+        total=len(features),
+        recent=_recent(db, masked),
+        max_note_length=MAX_NOTE_LENGTH,
+    )
+
+
+def save_note(
+    db: sqlite3.Connection, call_key: str, author: str, feature: str, sentiment: Sentiment, note: str
+) -> StoredNote:
+    """Save the note whole, or not at all. A replayed call finds the note that it saved."""
+    if not note.strip():
+        raise BrokerError("The note is blank, so nothing was saved; give its words.")
+    if len(note) > MAX_NOTE_LENGTH:
+        raise BrokerError(
+            f"The note has {len(note):,} characters and the limit is {MAX_NOTE_LENGTH:,}, so nothing was "
+            "saved; shorten it, or save it as several notes."
+        )
+    while (saved := note_of_call(db, call_key)) is None:
+        found = find_feature(stored_features(db), feature)
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        add_note(db, StoredNote(call_key, found.id, found.title, sentiment, note, author, now))
+    if (saved.author, saved.sentiment, saved.note) != (author, sentiment, note):
+        raise BrokerError("This call's key has already saved another note; call again with a new key.")
+    return saved
+
+
+def logged_note(db: sqlite3.Connection, saved: StoredNote, *, masked: bool) -> LoggedNote:
+    return LoggedNote(saved=_view(saved, saved.note), recent=_recent(db, masked))
+
+
+def _recent(db: sqlite3.Connection, masked: bool) -> list[Note]:
+    return [_view(stored, _listed(stored, masked)) for stored in latest_notes(db, RECENT_NOTES)]
+
+
+def _listed(stored: StoredNote, masked: bool) -> str:
+    if len(stored.note) <= LISTED_NOTE_LENGTH:
+        return stored.note
+    # Masked first, as half an address is no longer known for one.
+    start = with_masks(stored.note, private_spans(stored.note) if masked else [], 0, LISTED_NOTE_LENGTH)
+    return f"{start}… [cut here; note {stored.number} is whole in run_sql's table notes]"
+
+
+def _view(stored: StoredNote, text: str) -> Note:
+    return Note.model_validate(asdict(stored) | {"id": stored.number, "note": text})

@@ -1,0 +1,187 @@
+"""The `studio` tool set."""
+
+import sqlite3
+from typing import Annotated
+
+import anyio
+import anyio.to_thread
+from mcp.types import CallToolResult, ToolAnnotations
+from pydantic import BaseModel, Field, create_model
+
+from broker.product.database import PRODUCT
+from broker.product.notes import StoredNote
+from broker.studio import charts, notes, records, search, sql_limits
+from broker.studio.sql import describe_tables, run_query
+from broker.tools import studio_activity as activity
+from broker.tools.callers import ToolContext, call_of, username
+from broker.tools.registry import BrokerServer
+from broker.tools.review import Finding, Review
+from broker.tools.triage import READS, Limit, Offset
+from mcp_shim.home import Home
+
+# Each query is a process that can take a core and its memory limit; further calls wait their turn.
+QUERIES_AT_ONCE = 4
+
+_ADDS = ToolAnnotations(
+    read_only_hint=False, destructive_hint=False, idempotent_hint=False, open_world_hint=False
+)
+_FeatureName = Annotated[str, Field(max_length=1000, description="A feature's id or title")]
+
+
+def _reported(record: type[BaseModel]) -> type[BaseModel]:
+    warnings = Field(default_factory=list[str], description="Why the data is not current")
+    return create_model(f"{record.__name__}Result", __base__=record, data_warnings=(list[str], warnings))
+
+
+_PassageResults = _reported(records.PassageResults)
+_DataDescription = _reported(records.DataDescription)
+_QueryResult = _reported(records.QueryResult)
+_Roadmap = _reported(records.Roadmap)
+_Adoption = _reported(records.Adoption)
+_FeedbackForm = _reported(records.FeedbackForm)
+_LoggedNote = _reported(records.LoggedNote)
+
+
+def add_studio_tools(server: BrokerServer, home: Home, review: Review) -> None:
+    _add_lookup_tools(server, home, review)
+    _add_chart_tools(server, review)
+    _add_note_tools(server, home, review)
+
+
+def _add_lookup_tools(server: BrokerServer, home: Home, review: Review) -> None:
+    queries = anyio.Semaphore(QUERIES_AT_ONCE)
+
+    @server.offer("studio", "Search product documents", READS)
+    async def search_product_docs(
+        ctx: ToolContext,
+        query: Annotated[str, Field(max_length=2000, description="Plain words; there are no operators")],
+        limit: Limit = 3,
+        offset: Offset = 0,
+    ) -> Annotated[CallToolResult, _PassageResults]:
+        """Find the best passages of the product documents, by meaning and by keyword.
+
+        Call it for what interviews, PRDs and notes on competitors say. For customers' tickets and
+        reviews, use search_feedback.
+        """
+
+        def find(db: sqlite3.Connection) -> Finding:
+            found = search.search_documents(db, query, limit=limit, offset=offset, masked=review.redacts)
+            return Finding(found, activity.passages(found))
+
+        return await review.report(ctx, find)
+
+    @server.offer("studio", "Describe the SQL tables", READS)
+    async def describe_data(ctx: ToolContext) -> Annotated[CallToolResult, _DataDescription]:
+        """List the tables and columns that run_sql can read, with row counts, and the user's `username`.
+
+        Call it before you write SQL, and to learn whom "my" means.
+        """
+        user = username(ctx)
+
+        def find(db: sqlite3.Connection) -> Finding:
+            data = describe_tables(db, user)
+            return Finding(data, activity.description(data))
+
+        return await review.report(ctx, find)
+
+    @server.offer("studio", "Run read-only SQL", READS)
+    async def run_sql(
+        ctx: ToolContext,
+        sql: Annotated[str, Field(max_length=sql_limits.MAX_SQL_LENGTH, description=sql_limits.LIMITS)],
+    ) -> Annotated[CallToolResult, _QueryResult]:
+        """Run one SQLite SELECT over features, experiments, metrics, feedback, themes, backlog and notes.
+
+        Call it for counts, filters and joins that no other tool gives; describe_data lists the columns.
+        Where `truncated` is true, `warnings` says what was left out.
+        """
+
+        def find(_: sqlite3.Connection) -> Finding:
+            result = run_query(home.product_db, sql, masked=review.redacts)
+            return Finding(result, activity.query(sql, result))
+
+        async with queries:
+            return await review.report(ctx, find)
+
+
+def _add_chart_tools(server: BrokerServer, review: Review) -> None:
+    @server.offer("studio", "Chart the roadmap", READS)
+    async def chart_roadmap(
+        ctx: ToolContext,
+        owner: Annotated[
+            str | None, Field(max_length=1000, description='A name, or "me" for the user; otherwise everyone')
+        ] = None,
+        limit: Limit = 100,
+        offset: Offset = 0,
+    ) -> Annotated[CallToolResult, _Roadmap]:
+        """Count the features in each stage, from idea to ga, and list them. Clients with apps draw a chart.
+
+        Call it when the user asks where the roadmap stands, or about "my features".
+        """
+        asked = (owner or "").strip()
+        scope = {"me": username(ctx), "all": None}.get(asked.lower(), asked)
+
+        def find(db: sqlite3.Connection) -> Finding:
+            chart = charts.roadmap(db, scope, limit=limit, offset=offset)
+            return Finding(chart, activity.roadmap(chart))
+
+        return await review.report(ctx, find)
+
+    @server.offer("studio", "Chart a feature's adoption", READS)
+    async def chart_feature_adoption(
+        ctx: ToolContext, feature: _FeatureName, limit: Limit = 104, offset: Offset = 0
+    ) -> Annotated[CallToolResult, _Adoption]:
+        """Give a feature's adoption and retention by week. Clients with apps draw a chart.
+
+        Call it when the user asks how a shipped feature is doing. Pages go back from the latest week.
+        """
+
+        def find(db: sqlite3.Connection) -> Finding:
+            chart = charts.adoption(db, feature, limit=limit, offset=offset)
+            return Finding(chart, activity.adoption(chart))
+
+        return await review.report(ctx, find)
+
+
+def _add_note_tools(server: BrokerServer, home: Home, review: Review) -> None:
+    @server.offer("studio", "Show the feedback form", READS)
+    async def feedback_form(
+        ctx: ToolContext, limit: Limit = 100, offset: Offset = 0
+    ) -> Annotated[CallToolResult, _FeedbackForm]:
+        """List the features and the latest notes on them. Clients with apps show a form that saves a note.
+
+        Call it when the user wants to note something about a feature. Where no form appears, ask them
+        for the feature, the sentiment and the note, and call log_feedback.
+        """
+
+        def find(db: sqlite3.Connection) -> Finding:
+            form = notes.feedback_form(db, limit=limit, offset=offset, masked=review.redacts)
+            return Finding(form, activity.form(form))
+
+        return await review.report(ctx, find)
+
+    @server.offer("studio", "Save a note on a feature", _ADDS)
+    async def log_feedback(
+        ctx: ToolContext,
+        feature: _FeatureName,
+        sentiment: records.Sentiment,
+        note: Annotated[str, Field(description=f"At most {notes.MAX_NOTE_LENGTH:,} characters")],
+    ) -> Annotated[CallToolResult, _LoggedNote]:
+        """Save a note on a feature under the user's name.
+
+        Call it when the user asks you to record one. A note is not customer feedback: it joins no theme
+        and cannot be cited as evidence.
+        """
+        key, author = call_of(ctx)[0].key, username(ctx)
+
+        def save() -> StoredNote:
+            with PRODUCT.open(home) as db:
+                return notes.save_note(db, key, author, feature, sentiment, note)
+
+        await review.catch_up(ctx)
+        saved = await anyio.to_thread.run_sync(save)
+
+        def find(db: sqlite3.Connection) -> Finding:
+            logged = notes.logged_note(db, saved, masked=review.redacts)
+            return Finding(logged, activity.note(logged.saved))
+
+        return await review.report(ctx, find)
