@@ -19,6 +19,10 @@ class Passage:
     # Names the passage's vector. Filler has none.
     digest: bytes | None
     theme: int | None = None
+    # The gravest of the faults that make one complaint wherever they occur, such as "a crash".
+    symptom: str | None = None
+    # Names the vector of filler that was found out only by grouping, so that it is not embedded again.
+    shelved: bytes | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +36,7 @@ class Membership:
 
 def all_passages(db: sqlite3.Connection) -> list[Passage]:
     rows = db.execute(
-        "SELECT i.id, p.position, p.text, p.tone, p.digest, p.theme "
+        "SELECT i.id, p.position, p.text, p.tone, p.digest, p.theme, p.symptom, p.shelved "
         "FROM passages p JOIN items i ON i.number = p.item"
     )
     return [Passage(*row) for row in rows]
@@ -51,8 +55,9 @@ def replace_passages(db: sqlite3.Connection, item_ids: Iterable[str], passages: 
     """Give the items these passages in place of the ones they have. Their memberships go too."""
     db.executemany(f"DELETE FROM passages WHERE item = {_ITEM}", ((item_id,) for item_id in item_ids))
     db.executemany(
-        f"INSERT INTO passages (item, position, text, tone, digest, theme) VALUES ({_ITEM}, ?, ?, ?, ?, ?)",
-        ((p.item_id, p.position, p.text, p.tone, p.digest, p.theme) for p in passages),
+        "INSERT INTO passages (item, position, text, tone, digest, theme, symptom, shelved) "
+        f"VALUES ({_ITEM}, ?, ?, ?, ?, ?, ?, ?)",
+        ((p.item_id, p.position, p.text, p.tone, p.digest, p.theme, p.symptom, p.shelved) for p in passages),
     )
 
 

@@ -1,7 +1,7 @@
 """Stored vectors, and the record of what made them."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -29,10 +29,12 @@ def all_vectors(db: sqlite3.Connection) -> dict[bytes, bytes]:
     return dict(db.execute("SELECT digest, vector FROM vectors"))
 
 
-def passage_vectors(db: sqlite3.Connection) -> Iterator[tuple[int, bytes]]:
+def passage_vectors(db: sqlite3.Connection) -> sqlite3.Cursor:
     """The item's number and the vector of every passage that has one, by item."""
-    rows = db.execute("SELECT item, vector FROM passages CROSS JOIN vectors USING (digest) ORDER BY item")
-    return ((item, vector) for item, vector in rows)
+    return db.execute(
+        "SELECT item, vector FROM passages p CROSS JOIN vectors v "
+        "ON v.digest = coalesce(p.digest, p.shelved) ORDER BY item"
+    )
 
 
 def add_vectors(db: sqlite3.Connection, vectors: Mapping[bytes, bytes]) -> None:
@@ -41,5 +43,6 @@ def add_vectors(db: sqlite3.Connection, vectors: Mapping[bytes, bytes]) -> None:
 
 def delete_unused_vectors(db: sqlite3.Connection) -> None:
     db.execute(
-        "DELETE FROM vectors WHERE NOT EXISTS (SELECT 1 FROM passages WHERE passages.digest = vectors.digest)"
+        "DELETE FROM vectors WHERE NOT EXISTS (SELECT 1 FROM passages WHERE digest = vectors.digest) "
+        "AND digest NOT IN (SELECT shelved FROM passages WHERE shelved IS NOT NULL)"
     )

@@ -7,7 +7,7 @@ from itertools import islice
 from broker.product.document_index import sentence_vectors
 from broker.product.vectors import EmbedderName
 from broker.text.embedding import load_embedder
-from broker.text.ranking import MEANING_SHARE, MIN_LIKENESS
+from broker.text.ranking import MIN_LIKENESS, keyword_share
 from broker.text.vectors import unpack
 
 # Vectors read at once: about 10 MB of the accurate embedder's. The broker keeps none between searches.
@@ -29,7 +29,8 @@ def with_meaning(
         for number, alike in zip(numbers, (unpack(vectors) @ wanted).clip(0, 1).tolist(), strict=True):
             if alike >= likeness.get(number, MIN_LIKENESS):
                 likeness[number] = alike
+    share = keyword_share(query)
     return {
-        number: MEANING_SHARE * alike + (1 - MEANING_SHARE) * keyword_shares.get(number, 0.0)
+        number: (1 - share) * alike + share * keyword_shares.get(number, 0.0)
         for number, alike in likeness.items()
     }

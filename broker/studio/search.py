@@ -3,13 +3,14 @@
 import re
 import sqlite3
 from contextlib import suppress
+from functools import partial
 
 from broker.errors import BrokerError
 from broker.product import document_index
 from broker.product.document_index import FoundPassage
 from broker.product.documents import DOCUMENTS
 from broker.studio.records import PassageHit, PassageResults
-from broker.text.keyword_query import match_expressions
+from broker.text.keyword_query import keyword_matches
 from broker.text.model_files import ModelUnavailableError
 from broker.text.redaction import private_spans, with_masks
 
@@ -32,12 +33,8 @@ def search_documents(
 
 
 def _scores(db: sqlite3.Connection, query: str) -> dict[int, float]:
-    shares: dict[int, float] = {}
-    for expression in match_expressions(query):
-        if bm25 := document_index.keyword_scores(db, expression):
-            best = max(bm25.values())
-            shares = {number: score / best for number, score in bm25.items()}
-            break
+    count = len(document_index.in_reading_order(db))
+    shares = keyword_matches(query, count, partial(document_index.keyword_scores, db))
     embedder = document_index.documents_embedder(db)
     # The models know only English, and a search never waits for a download.
     if embedder and re.search("[A-Za-z]{2}", query):

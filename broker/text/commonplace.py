@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 
 from broker.text.sentences import sentences_of
 from broker.text.words import stem, subject_stems
@@ -16,6 +17,9 @@ MIN_TEXTS = 200
 MAX_SAMPLED = 5000
 # A name has its capital in mid-sentence in at least this share of the texts. Other words seldom do.
 NAMED_SHARE = 0.03
+# Another name with three letters in four the same is a slip for it, unless it is short enough for chance.
+SAME_SPELLING = 0.75
+MIN_MISSPELT = 7
 
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b")
 
@@ -25,12 +29,19 @@ class Commonplace:
     # For each commonplace stem, about how many of the store's sentences have it.
     uses: Mapping[str, int] = field(default_factory=dict)
     product_name: str | None = None
+    # What a keyboard makes of the name: "Evermore" for "Evernote".
+    misspellings: tuple[str, ...] = ()
+
+    def scaled(self, share: float) -> "Commonplace":
+        """The same, as it would be in this share of the store."""
+        return replace(self, uses={root: round(share * count) for root, count in self.uses.items()})
 
     def without_name(self, text: str) -> str:
         """The text as it is embedded. Left in, the name gathers unrelated passages into one theme."""
         if self.product_name is None:
             return text
-        return re.sub(rf"\b{self.product_name}\b", "app", text, flags=re.IGNORECASE)
+        spellings = "|".join((self.product_name, *self.misspellings))
+        return re.sub(rf"\b(?:{spellings})\b", "app", text, flags=re.IGNORECASE)
 
 
 def find_commonplace(texts: Iterable[str]) -> Commonplace:
@@ -42,8 +53,10 @@ def find_commonplace(texts: Iterable[str]) -> Commonplace:
     sentences = [sentence for text in sample for sentence in sentences_of(text)]
     counts = Counter(root for sentence in sentences for root in subject_stems(sentence))
     uses = {root: step * n for root, n in counts.items() if n >= COMMONPLACE_SHARE * len(sentences)}
-    names = Counter(
-        name for text in sample for name in set(_NAME.findall(text)) if stem(name.lower()) in uses
-    )
-    count, name = max(((n, name) for name, n in names.items()), default=(0, None))
-    return Commonplace(uses, name if count >= NAMED_SHARE * len(sample) else None)
+    names = Counter(name for text in sample for name in set(_NAME.findall(text)))
+    count, name = max(((n, name) for name, n in names.items() if stem(name.lower()) in uses), default=(0, ""))
+    if count < NAMED_SHARE * len(sample):
+        return Commonplace(uses)
+    alike = (other for other in names if SequenceMatcher(None, name, other).ratio() >= SAME_SPELLING)
+    slips = (other for other in alike if other != name and abs(len(other) - len(name)) <= 1)
+    return Commonplace(uses, name, tuple(sorted(slips)) if len(name) >= MIN_MISSPELT else ())

@@ -1,5 +1,7 @@
 """Which embedder an import uses. Vectors of two embedders cannot be compared, so a store keeps its own."""
 
+from collections.abc import Collection
+
 from broker.errors import BrokerError
 from broker.product.vectors import EmbedderName
 from broker.progress import Progress
@@ -7,20 +9,30 @@ from broker.settings import EmbedderChoice
 from broker.text.embedding import Embedder, load_embedder
 from broker.text.model_files import ModelUnavailableError
 
+# About 35,000 short tickets or 12,000 reviews: two minutes of one core with the accurate model.
+MAX_AUTO_WORDS = 400_000
+
 
 def choose_embedder(
-    asked: EmbedderChoice, recorded: EmbedderName | None, progress: Progress
+    asked: EmbedderChoice, recorded: EmbedderName | None, texts: Collection[str], progress: Progress
 ) -> tuple[EmbedderName, list[str]]:
-    """The embedder to use, and warnings about that. A first import downloads the model here."""
+    """The embedder for an import of `texts`, and warnings. A first import downloads the model here."""
     if recorded:
         if asked not in ("auto", recorded):
             raise BrokerError(
                 f"The stored themes were made with the {recorded} embedder and cannot be mixed with the "
-                f"{asked} one; set the embedder to auto, or import into a new home (FEEDBACK_BROKER_HOME)."
+                f"{asked} one; set the embedder to auto, "
+                f"or switch with `feedback-broker themes rebuild --embedder {asked}`."
             )
         return recorded, []
     if asked == "fast":
         return "fast", []
+    if asked == "auto" and (count := sum(len(text.split()) for text in set(texts))) > MAX_AUTO_WORDS:
+        return "fast", [
+            f"At {count:,} words this import is too large for the accurate embedder to be quick, so this "
+            "home uses the fast one, which is rougher. To switch, run "
+            "`feedback-broker themes rebuild --embedder accurate`."
+        ]
     try:
         load_embedder("accurate", download=progress)
     except ModelUnavailableError as error:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import accumulate, chain, groupby, pairwise
 from typing import Protocol
 
 import numpy as np
@@ -27,6 +27,9 @@ MINILM_SHARE = 0.65
 MINILM_MAX_TOKENS = 128
 # Larger batches are no faster on a CPU, and take more memory.
 MINILM_BATCH = 32
+# WordLlama's vectors are long for rare words and short for "not", "why" and "still", which say what the
+# trouble is. Each is divided by this power of its length, which adds 0.01 to 0.05 of AMI on short texts.
+LEVELLING = 0.5
 # Real words fall into tokens of at least this many letters on average; random letters into ones and twos.
 MIN_TOKEN_LETTERS = 3
 
@@ -40,15 +43,20 @@ class Embedder(Protocol):
 
 
 class WordLlama:
-    """The mean of a text's token vectors."""
+    """A weighted mean of a text's token vectors."""
 
     def __init__(self, files: ModelFiles) -> None:
         self._tokenizer = Tokenizer.from_file(files.tokenizer).compile()
-        self._table = load_file(files.weights)["embedding.weight"].astype(np.float32)
+        self._table = load_file(files.weights)["embedding.weight"]
 
     def embed(self, texts: Sequence[str]) -> Matrix:
         encodings = self._tokenizer.encode_batch(_plain(texts), add_special_tokens=False, padding=None)
-        return unit(np.stack([self._table[encoding.ids].sum(axis=0) for encoding in encodings]))
+        tokens = [encoding.ids for encoding in encodings]
+        used, places = np.unique(np.fromiter(chain.from_iterable(tokens), np.intp), return_inverse=True)
+        rows = self._table[used].astype(np.float32)
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True) ** LEVELLING
+        ends = accumulate(map(len, tokens), initial=0)
+        return unit(np.stack([rows[places[start:end]].sum(axis=0) for start, end in pairwise(ends)]))
 
     def recognises(self, text: str) -> bool:
         return any(

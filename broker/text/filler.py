@@ -6,12 +6,14 @@ from collections.abc import Collection
 from broker.product.passages import Passage, Tone
 from broker.text.commonplace import Commonplace
 from broker.text.cues import cue_pattern
-from broker.text.words import fold, subject_stems, words
+from broker.text.words import LIGHT_STEMS, fold, subject_stems, words
 
 # A group with this share of praise, and fewer complaints, must show that it has a subject.
 WARM_SHARE = 0.25
-# A subject is a word in this share of a group. "Sync" passes; "best thing ever" in all its forms does not.
-SUBJECT_SHARE = 0.35
+# A subject is in this share of a group. "Sync" passes; "best thing ever" in all its forms does not.
+SUBJECT_SHARE = 0.4
+# A commonplace word is the subject of a group that has this share of its uses.
+OWN_SHARE = 1 / 3
 
 _FORMULA = cue_pattern(
     r"""
@@ -27,8 +29,8 @@ _FORMULA = cue_pattern(
 _GREETING = cue_pattern(r"^(?:hi|hello|hey|dear|thanks|thank you|cheers|regards),? \w+\W*$")
 _FAULT = cue_pattern(r"(?:not|\w+n'?t|stopped|never|no longer) (?:\w+ )?work\w*|\w+n'?t (?:use|get in)")
 # A question this long asks something, though it be all small words: "what can you help me with".
-_QUESTION = cue_pattern(r"^(?:what|what's|how|who|where|when|which|do you|are you)")
-_QUESTION_WORDS = 4
+_QUESTION = cue_pattern(r"(?:^|, )(?:what|what's|how|who|where|when|which|(?:do|are|can|may) (?:i|you))")
+_QUESTION_WORDS = 3
 
 
 def is_empty_praise(group: Collection[Passage], commonplace: Commonplace) -> bool:
@@ -36,22 +38,32 @@ def is_empty_praise(group: Collection[Passage], commonplace: Commonplace) -> boo
     tones = Counter(passage.tone for passage in group)
     if tones["praise"] <= tones["complaint"] or tones["praise"] < WARM_SHARE * len(group):
         return False
-    return not has_subject(group, commonplace)
+    return not has_subject(group, commonplace, leading=1)
 
 
-def has_subject(group: Collection[Passage], commonplace: Commonplace | None = None) -> bool:
-    """Whether many of the passages share a word. A commonplace one counts if most of its uses are here."""
-    uses = commonplace.uses if commonplace else {}
-    counts = Counter(stem for passage in group for stem in subject_stems(passage.text))
-    own = (count for stem, count in counts.items() if 2 * count > uses.get(stem, 0))
-    return max(own, default=0) >= max(2, SUBJECT_SHARE * len(group))
+def has_subject(
+    group: Collection[Passage], commonplace: Commonplace, *, leading: int, share: float = SUBJECT_SHARE
+) -> bool:
+    """Whether many of the passages have one of the `leading` commonest words or symptoms."""
+    return _covered(group, commonplace, leading) >= max(2, share * len(group))
+
+
+def _covered(group: Collection[Passage], commonplace: Commonplace, count: int) -> int:
+    """How many of the passages have one of the group's `count` leading subjects."""
+    said = [subject_stems(commonplace.without_name(passage.text)) - LIGHT_STEMS for passage in group]
+    for subjects, passage in zip(said, group, strict=True):
+        subjects.update([passage.symptom] if passage.symptom else [])
+    uses = Counter(subject for subjects in said for subject in subjects)
+    own = [one for one, n in uses.items() if n > max(1, OWN_SHARE * commonplace.uses.get(one, 0))]
+    leading = set(sorted(own, key=lambda one: (-uses[one], one))[:count])
+    return sum(not leading.isdisjoint(subjects) for subjects in said)
 
 
 def is_filler(text: str, tone: Tone, commonplace: Commonplace) -> bool:
     folded = fold(text)
-    subjects = subject_stems(_FORMULA.sub(" ", folded))
+    subjects = subject_stems(_FORMULA.sub(" ", commonplace.without_name(folded)))
     if tone == "praise":
-        return subjects <= commonplace.uses.keys()
+        return subjects - LIGHT_STEMS <= commonplace.uses.keys()
     if subjects:
         return bool(_GREETING.search(folded))
     asks = _QUESTION.search(folded) and len(words(folded)) >= _QUESTION_WORDS

@@ -1,12 +1,18 @@
-"""Texts and queries in the form that the keyword index takes."""
+"""Texts and queries in the form that a keyword index takes, and how well a text matches a query."""
 
+import math
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 
 from broker.text.words import STOP_WORDS, UNSPACED, fold
 
 # A pasted page is still a query; its first terms say enough.
-MAX_TERMS = 64
+MAX_TERMS = 32
+# Having all of a query's terms counts most. BM25 alone prefers a short text that repeats one of them, so it
+# only moves a match by this share.
+BM25_SHARE = 0.3
 
 _CHARACTER = re.compile(f"[{UNSPACED}]")
 # A term runs over hyphens, dots and apostrophes, so that "log-in" and "2.4.1" are sought as phrases.
@@ -18,19 +24,38 @@ def indexed_text(text: str) -> str:
     return text if text.isascii() else _CHARACTER.sub(r" \g<0> ", unicodedata.normalize("NFKC", text))
 
 
-def match_expressions(query: str) -> list[str]:
-    """FTS5 expressions to try in turn, the strictest first. Every term is quoted, so none is an operator."""
+def keyword_matches(
+    query: str, text_count: int, bm25_of: Callable[[str], Mapping[int, float]]
+) -> dict[int, float]:
+    """From 0 to 1 by the texts' numbers. `bm25_of` scores the texts that match an FTS5 phrase."""
     terms = _TERM.findall(fold(unicodedata.normalize("NFKC", query)))
     terms = [term for term in terms if term not in STOP_WORDS] or terms
-    pieces = [piece for term in terms for piece in _pieces(term)]
-    return list(dict.fromkeys(_any_of(choice) for choice in (terms, pieces) if choice))
+    found: list[Mapping[int, float]] = []
+    for term in list(dict.fromkeys(terms))[:MAX_TERMS]:
+        whole, pieces = bm25_of(_phrase(term)), _pieces(term)[:MAX_TERMS]
+        found += [whole] if whole or pieces == [term] else [bm25_of(_phrase(piece)) for piece in pieces]
+    return _combined(found, text_count)
+
+
+def _combined(by_term: Sequence[Mapping[int, float]], text_count: int) -> dict[int, float]:
+    rarities = [math.log(1 + text_count / (1 + len(scores))) for scores in by_term]
+    covered: dict[int, float] = defaultdict(float)
+    bm25: dict[int, float] = defaultdict(float)
+    for scores, rarity in zip(by_term, rarities, strict=True):
+        for text, score in scores.items():
+            covered[text] += rarity
+            bm25[text] += score
+    best, whole = max(bm25.values(), default=1.0), sum(rarities)
+    return {text: covered[text] / whole * (1 - BM25_SHARE * (1 - bm25[text] / best)) for text in covered}
 
 
 def _pieces(term: str) -> list[str]:
+    """What to look for where the whole term is nowhere."""
     if _CHARACTER.match(term):
         return [term[start : start + 2] for start in range(max(1, len(term) - 1))]
     return [piece for piece in term.split("-") if piece not in STOP_WORDS] or [term]
 
 
-def _any_of(terms: list[str]) -> str:
-    return " OR ".join(f'"{indexed_text(term)}"' for term in list(dict.fromkeys(terms))[:MAX_TERMS])
+def _phrase(term: str) -> str:
+    """In quotes, a term is never an operator."""
+    return f'"{indexed_text(term)}"'

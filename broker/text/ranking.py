@@ -1,60 +1,72 @@
-"""Search ranking: likeness in meaning, fused with BM25."""
+"""Search ranking for any texts: likeness in meaning, fused with a keyword match."""
 
-import sqlite3
-import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from broker.product.vectors import Theming, passage_vectors
-from broker.text.embedding import load_embedder
-from broker.text.vectors import Indices, Matrix, unpack
+from broker.text.embedding import Embedder
+from broker.text.vectors import Indices, Matrix, snapped
+from broker.text.words import words
 
-# Meaning finds paraphrases and BM25 exact terms; this share does well on both kinds of query.
-MEANING_SHARE = 0.8
-# An item with none of the query's words must be this alike. Queries on other subjects stay below it.
+# Who types a few words wants those very words; who types a sentence wants its meaning. The keywords' share
+# of a score falls from the first of these to the second as a query grows from the first length to the second.
+KEYWORD_SHARES = (0.4, 0.12)
+QUERY_WORDS = (3, 7)
+# A text with none of the query's words must be this alike. Queries on other subjects stay below it.
 MIN_LIKENESS = 0.35
+# So many of the closest passages put the query into the writers' own words, and it is asked again.
+ECHOES = 5
 
 
 @dataclass(frozen=True, slots=True)
-class _Index:
-    stamp: str
+class PassageIndex:
+    """Passages' vectors, with those of one text side by side."""
+
     vectors: Matrix
-    items: Indices
-    # Where each item's rows begin in `vectors`.
+    # Each text's number, and the row at which its passages begin.
+    texts: Indices
     starts: Indices
 
+    @classmethod
+    def of(cls, vectors: Matrix, owners: Indices) -> "PassageIndex":
+        """`owners` holds the number of each row's text, in rising order."""
+        return cls(vectors, *np.unique(owners, return_index=True))
 
-_index: _Index | None = None
-_indexing = threading.Lock()
+
+def keyword_share(query: str) -> float:
+    """How much of a score is the keyword match. The rest is likeness in meaning."""
+    return float(np.interp(len(words(query)), QUERY_WORDS, KEYWORD_SHARES))
 
 
 def fused_scores(
-    db: sqlite3.Connection, theming: Theming, query: str, keyword_shares: Mapping[int, float]
+    index: PassageIndex, embedder: Embedder, query: str, matches: Mapping[int, float]
 ) -> dict[int, float]:
-    """Scores from 0 to 1 by item number. `keyword_shares` is BM25, as a share of the best match's."""
-    embedder = load_embedder(theming.embedder)
-    if not keyword_shares and not embedder.recognises(query):
+    """Scores from 0 to 1 by the texts' numbers. `matches` is what `keyword_matches` gave."""
+    if not matches and not embedder.recognises(query):
         return {}
-    wanted = embedder.embed([query])[0]
-    index = _current_index(db, theming.stamp)
-    scores = {item: (1 - MEANING_SHARE) * share for item, share in keyword_shares.items()}
-    if len(index.items):
-        likeness = np.maximum.reduceat(index.vectors @ wanted, index.starts).clip(0, 1)
-        found = (likeness >= MIN_LIKENESS) | np.isin(index.items, list(keyword_shares))
-        for item, alike in zip(index.items[found].tolist(), likeness[found].tolist(), strict=True):
-            scores[item] = scores.get(item, 0.0) + MEANING_SHARE * alike
+    share = keyword_share(query)
+    scores = {text: share * match for text, match in matches.items()}
+    if len(index.texts):
+        asked, echoed = (
+            np.maximum.reduceat(rows, index.starts) for rows in _likeness(index, embedder, query)
+        )
+        # The echo orders what is found. It finds nothing itself, or a query would drift from its subject.
+        found = (asked >= MIN_LIKENESS) | np.isin(index.texts, list(matches))
+        meaning = (1 - share) * echoed[found].clip(0, 1)
+        for text, score in zip(index.texts[found].tolist(), meaning.tolist(), strict=True):
+            scores[text] = scores.get(text, 0.0) + score
     return scores
 
 
-def _current_index(db: sqlite3.Connection, stamp: str) -> _Index:
-    global _index
-    with _indexing:
-        if _index is None or _index.stamp != stamp:
-            _index = None  # let the old rows go before the new ones are read
-            rows = list(passage_vectors(db))
-            items, starts = np.unique(np.array([item for item, _ in rows], np.intp), return_index=True)
-            vectors = unpack([vector for _, vector in rows]) if rows else np.empty((0, 0), np.float32)
-            _index = _Index(stamp, vectors, items, starts)
-        return _index
+def _likeness(index: PassageIndex, embedder: Embedder, query: str) -> tuple[Matrix, Matrix]:
+    """Each passage's cosine to the query, and to the query together with its echoes."""
+    wanted = snapped(embedder.embed([query]))
+    asked = index.vectors @ wanted[0]
+    near = np.flatnonzero(asked >= MIN_LIKENESS)
+    if not len(near):
+        return asked, asked
+    # Passages that tie are all taken, so that the order of the rows decides nothing.
+    closest = near[asked[near] >= np.sort(asked[near])[-ECHOES:][0]]
+    echo = index.vectors[closest].sum(axis=0, dtype=np.float64) / max(ECHOES, len(closest))
+    return asked, index.vectors @ snapped(wanted + echo.astype(np.float32))[0]

@@ -17,6 +17,8 @@ PRAISE = cue_pattern(
     life ?saver|game[- ]?changer|a joy|a breeze|kudos|recommend(?:ed)?|works? (?:really |so |very )?well
     sav(?:es|ed|ing) (?:me|us|my \w+|our \w+)|(?:so|very|super|really|blazing) (?:fast|quick|simple|clean)
     painless|effortless\w*|friendly|slick|snappy|terrific|indispensable|invaluable|superior|rocks|gem
+    (?<!if )(?<!if that )(?<!nothing )help(?:s|ed)|keeps? (?:\w+ ){1,2}(?:organi[sz]ed|on track|tidy)|addicted
+    worth (?:it|every|the)|must[- ]have(?! (?:been|\w+ed))|(?:5|five) stars|(?:live|do) without (?:it|this)
     spot on|thanks to|praised?|^like (?:that|how)
     """
 )
@@ -29,7 +31,7 @@ COMPLAINT = cue_pattern(
     poor\w*|annoy\w+|frustrat\w+|disappoint\w+|confus\w+|ridiculous|unacceptable|painful|clunky
     expensive|overpriced|steep|pricey
     difficult|hard to|too (?:many|much|long|small|high|few)|times? out|timed out|complaints?
-    unreliable|ruin\w*
+    unreliable|ruin\w*|invasive|intrusive|cumbersome|tedious|irritat\w+|drawback|downside|gripe|lack(?:s|ing)
     """
 )
 # These deny or lack something themselves, so no denial before them turns them round.
@@ -37,6 +39,9 @@ _LACK = cue_pattern(
     rf"""
     {CANNOT}(?! (?:live|recommend|imagine|beat|go wrong|say enough|thank|be happier|wait|ask for|get enough))
     {DOES_NOT} (?:\w+ )?(?:work|load|open|play|sync|show|let|allow|arriv|receiv|start|connect|updat)\w*
+    (?<!\bi )(?<!\bwe )(?<!\byou )(?:wo|does)n'?t (?!disappoint|get (?:any )?better|cost|take|matter|hurt)\w+
+    (?:stops|quits|skips|pauses|restarts|closes|shuts (?:down|off)|cuts (?:out|off))|took away|got rid of
+    keeps (?!get|improv|\w+thing)\w+ing|(?:logs?|logged|kicks?|kicked) me (?:out|off)|(?:don'?t|do not) like
     no (?:way|option)|stopped working|please fix|fix (?:it|this)|used to (?:be|love|work|like)
     """
 )
@@ -50,6 +55,15 @@ REQUEST = cue_pattern(
     should (?:have|be able|allow|let|add)|bring back|(?:option|ability) to|ask(?:ed|ing|s) for|hoping for
     """
 )
+# How a question opens, for those who type no question mark.
+ASKING = cue_pattern(
+    r"""
+    how (?:is|are|do|does|did|can|good is|good are|many|much|long)|(?:what|who|where|when|why)(?:'s| is| are)
+    (?:what|who|where|when|why) (?:do|does|did|can|will|has|have|should|kind)
+    which|is (?:it|there|the)|are (?:there|the|you)|does (?:the|it|this)|do (?:you|they|people|i)
+    (?:can|could|should|will) (?:you|i)|(?:tell|show) me|i (?:want|need|would like|'d like) to know
+    """
+)
 
 
 def tone_of(text: str) -> Tone:
@@ -57,7 +71,7 @@ def tone_of(text: str) -> Tone:
     praise, complaints = find_cues(PRAISE, folded), find_cues(COMPLAINT, folded)
     if _LACK.search(folded) or REQUEST.search(folded) or any(not cue.denied for cue in complaints):
         return "complaint"
-    if folded.endswith("?"):
+    if folded.endswith("?") or ASKING.match(folded):
         return "neutral"
     if any(not cue.denied for cue in praise) or RELIEF.search(folded):
         return "praise"

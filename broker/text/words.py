@@ -15,17 +15,17 @@ def word_set(listed: str) -> frozenset[str]:
 
 STOP_WORDS = word_set(
     """
-    a about after again all almost already also although always am an and another any anymore anyone
+    a about after again all almost already also although always am amp an and another any anymore anyone
     anything anyway are aren't around as at be because been before being both but by can can't cannot cant
     could couldn't did didn't didnt do does doesn't doesnt doing don't done dont during each either else even
     ever every everyone everything for from get gets getting go goes going got had has hasn't have haven't
     having he her here him his how however i i'd i'll i'm i've if im in into is isn't isnt it it'd it'll it's
     its itself ive just let let's lot lots many may maybe me might mine more most much must my myself never no
-    nor not nothing now of off on once one only onto or other others our ours out over own per quite rather
-    really same she should shouldn't since so some someone something sometimes still such than that that's
-    thats the their them then there there's these they they're this those though through to too u until up
-    ur us very via was wasn't we we'd we'll we're we've were weren't what what's whatever when whenever where
-    whether which while who why will with without won't wont would wouldn't yet you you're you've your
+    nor not nothing now of off on once one only onto or other others our ours out over own per quite quot
+    rather really same she should shouldn't since so some someone something sometimes still such than that
+    that's thats the their them then there there's these they they're this those though through to too u until
+    up ur us very via was wasn't we we'd we'll we're we've were weren't what what's whatever when whenever
+    where whether which while who why will with without won't wont would wouldn't yet you you're you've your
     """
 )
 
@@ -40,11 +40,20 @@ GENERIC_WORDS = word_set(
     gotta great greatest guys happy hate hello help helpful hey hi highly honestly hope horrible idea
     impressed incredible issue issues job keep kind kindly kinda know like liked literally lol love loved
     lovely loves loving luv meh nice ok okay omg otherwise outstanding overall perfect perfectly please
-    pleased pls plz pretty problem problems product rate rating recommend recommended regards ridiculous
-    rocks rubbish said say seriously simply sincerely software solid soon sorry star stars stuff stupid suck
-    sucks super superb sure team terrible thank thanks thanx thing things think three thx tool totally truly
-    unacceptable urgent use used useful useless using want way well wonderful work worked working works worse
-    worst wow
+    pleased pls plz pretty problem problems product program rate rating recommend recommended regards
+    ridiculous rocks rubbish said say seriously simply sincerely software solid soon sorry star stars stuff
+    stupid suck sucks super superb sure team terrible thank thanks thanx thing things think three thx tool
+    totally truly unacceptable urgent use used useful useless using want way well wonderful work worked
+    working works worse worst wow
+    """
+)
+
+# Words too light to be what a group of passages is about, though they may be part of it.
+_LIGHT_WORDS = word_set(
+    """
+    able actual ago amount ask back big come day different down find first found hard less life little live
+    long look made make month need new next old people person put reason remember review right see seem
+    several start take tell time took tried tries try turn two week wish year
     """
 )
 
@@ -77,3 +86,6 @@ def carries_subject(word: str) -> bool:
 def subject_stems(text: str) -> set[str]:
     """The stems of the words that say what the text is about."""
     return {stem(word) for word in words(text) if carries_subject(word)}
+
+
+LIGHT_STEMS = frozenset(map(stem, _LIGHT_WORDS))

@@ -2,49 +2,53 @@
 
 import math
 
-import graspologic_native
 import numpy as np
 from scipy import sparse
 
-from broker.text.vectors import Indices, Matrix, unit
+from broker.text.vectors import Indices, Matrix, snapped, unit
+from broker.triage.neighbours import agreed_graph, code_length, communities, neighbour_graph
 
-# A point's links in the graph. Small sets take the square root of their size, or all would be linked.
-NEIGHBOURS = 20
-# From a handful of broad groups to some hundreds of narrow ones. The silhouette picks among them.
+# From a handful of broad groups to some hundreds of narrow ones.
 RESOLUTIONS = (0.5, 1.0, 1.5, 2.2, 3.3, 5.0, 7.0, 10.0, 15.0, 22.0)
-# Groups whose centres are this alike say the same thing.
-SAME_THEME = 0.75
-# The silhouette creeps up as groups fall into fragments, so it is docked this much for each doubling
-# of their number. Without it, 1,250 app reviews make some 150 themes.
-FRAGMENT_PENALTY = 0.028
-# It flatters pairs and threes most, so it is also docked this much times the groups per point.
-# That matters only in files of some dozens of items.
+# The map equation proposes one of them. It is steady, but splits large topics and joins tiny ones, so the
+# silhouette may overrule it, at this price for each doubling or halving of the number of groups.
+OVERRULING_PRICE = 0.025
+# The silhouette flatters pairs and threes, so it is docked this much times the groups per point.
 SMALL_GROUP_PENALTY = 0.5
-# Reviews have no clear best partition, and the one picked is broad. A group of this size whose points
-# fit it this loosely on average is split again; single topics measure about 0.45 to 0.7.
-MIN_SPLIT_SIZE = 40
-LOOSE_FIT = 0.42
-SPLIT_RESOLUTION = 0.5
-# Parts this alike were one topic after all, with some strays that made it look loose.
-SAME_PART = 0.6
-# Rows of cosines computed at a time, to bound memory.
-BLOCK = 1024
+# Further runs of Leiden at the chosen resolution. More than two add nothing that can be measured.
+ATTEMPTS = 2
+# Groups whose centres are this alike say the same thing.
+SAME_THEME = 0.8
+# So do looser groups whose centres are this many times as alike as their own points are to them.
+SAME_SPREAD = 1.1
+# But never at less than this.
+LEAST_SAME = 0.5
 
 
 def find_groups(points: Matrix) -> Indices:
-    """A group number from 0 for each point. The points have length one, and a fixed order."""
+    """A group number from 0 for each point. The points are `snapped`, and in a fixed order."""
     if len(points) < 3:
         return _merge_alike(points, np.arange(len(points)))
-    graph = _neighbour_graph(points)
-    candidates = [_merge_alike(points, _communities(graph, resolution)) for resolution in RESOLUTIONS]
-    best = max(candidates, key=lambda groups: _quality(points, groups))
-    return _merge_alike(points, _split_loose(points, best))
+    graph = neighbour_graph(points)
+    ladder = [communities(graph, resolution) for resolution in RESOLUTIONS]
+    proposed = min(ladder, key=lambda groups: code_length(graph, groups))
+    step = int(np.argmax([_quality(points, groups, int(proposed.max()) + 1) for groups in ladder]))
+    # One run of Leiden is partly chance. What several agree on is steadier, and nearer the truth.
+    partitions = ladder[max(0, step - 1) : step + 2]
+    partitions += [communities(graph, RESOLUTIONS[step], attempt=n + 1) for n in range(ATTEMPTS)]
+    return _merge_alike(points, communities(agreed_graph(graph, partitions), RESOLUTIONS[step], passes=2))
 
 
 def fit_to_others(rows: Matrix) -> Matrix:
     """Each row's cosine to the centre of the rest. In a small group it would otherwise vouch for itself."""
     fit: Matrix = np.einsum("ij,ij->i", rows, unit(rows.sum(axis=0) - rows))
     return fit
+
+
+def mean_fits(sums: Matrix, sizes: Indices) -> Matrix:
+    """How well a further point of each group would fit its centre, at best; 1 for a group of one."""
+    pairs = (np.einsum("ij,ij->i", sums, sums) - sizes) / np.maximum(sizes * (sizes - 1), 1)
+    return np.where(sizes > 1, np.sqrt(pairs.clip(0)), 1).astype(np.float32)
 
 
 def group_sums(points: Matrix, groups: Indices, count: int) -> Matrix:
@@ -55,73 +59,30 @@ def group_sums(points: Matrix, groups: Indices, count: int) -> Matrix:
     return sums
 
 
-def _neighbour_graph(points: Matrix) -> sparse.csr_array:
-    size = len(points)
-    count = min(NEIGHBOURS, size - 1, max(2, math.isqrt(size)))
-    blocks = []
-    for start in range(0, size, BLOCK):
-        distances = -(points[start : start + BLOCK] @ points.T)
-        np.fill_diagonal(distances[:, start:], np.inf)
-        nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
-        order = np.take_along_axis(distances, nearest, axis=1).argsort(axis=1, kind="stable")
-        blocks.append(np.take_along_axis(nearest, order, axis=1))
-    # By rank and not by cosine, so that tight and loose topics hold together equally well.
-    weights = np.tile(1 / np.sqrt(np.arange(1, count + 1)), size)
-    ends = (np.repeat(np.arange(size), count), np.vstack(blocks).ravel())
-    links = sparse.csr_array((weights, ends), (size, size))
-    return (links + links.T).tocsr()
-
-
-def _communities(graph: sparse.csr_array, resolution: float) -> Indices:
-    size = graph.shape[0]
-    _, found = graspologic_native.leiden_csr(
-        graph.indptr.astype(np.int64),
-        graph.indices.astype(np.int32),
-        graph.data,
-        size,
-        resolution=resolution,
-        iterations=3,
-        seed=1,
-    )
-    return np.array([found[point] for point in range(size)], np.intp)
-
-
-def _split_loose(points: Matrix, groups: Indices) -> Indices:
-    groups = groups.copy()
-    waiting = [np.flatnonzero(groups == group) for group in range(groups.max() + 1)]
-    while waiting:
-        members = waiting.pop()
-        if len(members) < MIN_SPLIT_SIZE or fit_to_others(points[members]).mean() >= LOOSE_FIT:
-            continue
-        rows = points[members]
-        parts = _merge_alike(rows, _communities(_neighbour_graph(rows), SPLIT_RESOLUTION), SAME_PART)
-        if parts.max() > 0:
-            groups[members] = groups.max() + 1 + parts
-            waiting += [members[parts == part] for part in range(parts.max() + 1)]
-    return groups
-
-
-def _merge_alike(points: Matrix, groups: Indices, same: float = SAME_THEME) -> Indices:
+def _merge_alike(points: Matrix, groups: Indices) -> Indices:
     """Join the two most alike groups, until no two say the same thing."""
-    groups = np.unique(groups, return_inverse=True)[1]
-    sums = group_sums(points, groups, groups.max() + 1)
-    centres = unit(sums)
-    likeness = centres @ centres.T
-    np.fill_diagonal(likeness, 0)
-    while likeness.max() >= same:
-        kept, gone = divmod(int(likeness.argmax()), len(likeness))
+    sums, sizes = group_sums(points, groups, groups.max() + 1), np.bincount(groups)
+    while True:
+        centres, fits = snapped(sums), np.linalg.norm(sums, axis=1) / sizes
+        # Chance pulls the centres of small groups apart, by as much as each point flatters its own.
+        sureness = np.clip(mean_fits(sums, sizes) / np.maximum(fits, 1e-9), 0, 1)
+        needed = np.minimum(
+            SAME_SPREAD * (fits + fits[:, None]) / 2, SAME_THEME * np.outer(sureness, sureness)
+        )
+        excess = np.triu(centres @ centres.T - np.maximum(needed, LEAST_SAME), 1)
+        if excess.max() <= 0:
+            return np.unique(groups, return_inverse=True)[1]
+        kept, gone = divmod(int(excess.argmax()), len(excess))
         groups[groups == gone] = kept
         sums[kept] += sums[gone]
-        centres[kept], centres[gone] = unit(sums[[kept]])[0], 0
-        likeness[kept] = likeness[:, kept] = centres @ centres[kept]
-        likeness[gone] = likeness[:, gone] = likeness[kept, kept] = 0
-    return np.unique(groups, return_inverse=True)[1]
+        sizes[kept] += sizes[gone]
+        sums[gone] = 0
 
 
-def _quality(points: Matrix, groups: Indices) -> float:
+def _quality(points: Matrix, groups: Indices, proposed_count: int) -> float:
     count = int(groups.max()) + 1
-    penalty = FRAGMENT_PENALTY * math.log2(count) + SMALL_GROUP_PENALTY * count / len(points)
-    return _silhouette(points, groups) - penalty
+    price = OVERRULING_PRICE * abs(math.log2(count / proposed_count))
+    return _silhouette(points, groups) - price - SMALL_GROUP_PENALTY * count / len(points)
 
 
 def _silhouette(points: Matrix, groups: Indices) -> float:
@@ -130,9 +91,10 @@ def _silhouette(points: Matrix, groups: Indices) -> float:
     if len(sizes) == 1:
         return 0.0
     rows, own_size = np.arange(len(points)), sizes[groups]
-    totals = points @ group_sums(points, groups, len(sizes)).T
+    sums = group_sums(points, groups, len(sizes))
+    totals = points @ snapped(sums).T * np.linalg.norm(sums, axis=1)
     within = 1 - (totals[rows, groups] - 1) / np.maximum(own_size - 1, 1)
     totals[rows, groups] = -np.inf
-    between = 1 - (totals / sizes).max(axis=1)
+    between = 1 - (totals / sizes.astype(np.float32)).max(axis=1)
     widths = (between - within) / np.maximum(np.maximum(within, between), 1e-9)
     return float(np.where(own_size > 1, widths, 0).mean())

@@ -1,16 +1,23 @@
 """A theme's label: the clause of a central member that best says what the members share."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from broker.product.passages import Tone
 from broker.text.sentences import sentences_of
 from broker.text.tone import PRAISE, tone_of
-from broker.text.words import subject_stems, words
+from broker.text.words import carries_subject, subject_stems, words
 from broker.triage.placement import Placed
+from broker.triage.symptoms import symptom_of
 
 # The most central wordings, from which the label is taken.
-CANDIDATES = 60
+CANDIDATES = 50
+# So many of their clauses, the best by their words, are then read for tone, which takes longer.
+FINALISTS = 12
+# Turns of phrase are counted in this many of the most central wordings.
+PHRASED = 300
 # A label fits beside its id and size in an 80-column table up to this length.
 IDEAL_CHARACTERS = 56
 MAX_CHARACTERS = 90
@@ -19,30 +26,38 @@ MIN_WORDS = 3
 
 _CLAUSE_BREAK = re.compile(
     r"[,;:] +| +[-–—]+ +|—| *\(|\) *|\.{2,} *"
-    r"|,? +(?=(?:but|because|so|which|and (?:i|it|we|now|then|the)) )",
+    r"|,? +(?=(?:but|because|so|which|and (?:i|it|we|now|then|the|this)) )",
     re.IGNORECASE,
 )
 _OPENER = re.compile(
     r"^(?:(?:and|but|so(?! m[ua])|also|plus|then|now|because|however|though|well|oh|ok|okay|hi"
-    r"|hello|hey|honestly"
-    r"|unfortunately|basically|actually|anyway|yes|re|fwd|separately|lately|recently"
-    r"|otherwise|(?:the|my) (?:only )?(?:problem|issue|complaint|thing) is(?: that)?)"
+    r"|hello|hey|honestly|overall|unfortunately|basically|actually|anyway|yes|re|fwd|separately|lately"
+    r"|recently|otherwise|(?:the|my) (?:only )?(?:problem|issue|complaint|thing) is(?: that)?)"
     r"(?![\w'’-])[\s,:!-]*|[^\w\"“$€£])+",
     re.IGNORECASE,
 )
 # A clause that opens so needs what came before it, or what comes after.
 _LEANS = re.compile(
     r"(?:it|it's|its|this(?! app)|that|that's|they|these|those|he|she|which|if|when|whenever|since|after"
-    r"|as|or|while|even|until|like|with|without|for|to|from|in|on|at|every time|especially|not"
-    r"|just|then)\b"
+    r"|as|or|while|even|until|like|with|without|for|to|from|in|on|at|every time|especially|not|ever"
+    r"|just|then|so|(?:is|was|are|has|would be)(?! (?:there|it|my|the|this|i)\b))\b"
 )
-_DANGLES = re.compile(r"\b(?:the|a|an|and|or|of|is|are|my|that|if|when|it|this|them)$")
+_DANGLES = re.compile(r"\b(?:the|a|an|and|or|of|is|are|my|that|if|when|it|this|them|here|exactly|too)$")
+# One writer's own story, which the others do not share.
+_NARRATES = re.compile(
+    r"\b(?:i am an?|i'm an?|i'm using|i use"
+    r"|i have (?:had|been|used|an?|this)|i've|i had|i tried|i was|i thought|i just"
+    r"|sometimes|weeks?|months?|years?|yesterday|today|very hard|really hard)\b"
+)
 _ASKS = re.compile(r"(?:why|how|where|what) (?:is|are|do|does|did|has|have|can|won)", re.IGNORECASE)
-# Words that point at someone unnamed, slips, and what a PM would not put on a slide.
+# Words that point at someone unnamed, slips, and compliments that say nothing.
 _JARS = re.compile(
-    r"^you\b|\b(?:they|their|them|cant|wont|dont|doesnt|u|ur|stars?"
-    r"|fuck\w*|shit\w*|assholes?)\b"
+    r"^you\b|\b(?:they|their|them|cant|wont|dont|doesnt|everytime|u|ur|stars?|bad$|love \w+ and"
+    r"|(?:love|like) (?:this|the) app)\b"
 )
+# What a PM would not put on a slide.
+_COARSE = re.compile(r"\b(?:lol|wtf|crap\w*|sucks?|stupid|damn\w*|piss\w*|fuck\w*|shit\w*|assholes?)\b")
+_MARKUP = re.compile(r"[*@]|://|&#?\w+|\\|[a-z]\.[a-z]")
 
 
 def choose_label(members: Sequence[Placed], weights: Mapping[str, float], side: Tone) -> tuple[str, str]:
@@ -50,14 +65,26 @@ def choose_label(members: Sequence[Placed], weights: Mapping[str, float], side: 
     wordings: dict[str, Placed] = {}
     for member in members:
         wordings.setdefault(member.passage.text, member)
-    scale = sum(sorted(weights.values(), reverse=True)[:4]) or 1.0
+    central = list(wordings.values())[:PHRASED]
+    usage = _Usage(central, weights)
     scored = [
-        (member.centrality + _merit(clause, whole, weights, scale, side), clause, member.passage.item_id)
-        for member in list(wordings.values())[:CANDIDATES]
+        (
+            round(_standing(member, side) + usage.merit(clause) + 0.04 * whole, 3),
+            clause,
+            member.passage.item_id,
+        )
+        for member in central[:CANDIDATES]
         for clause, whole in _clauses(member.passage.text)
     ]
-    _, clause, item_id = max(scored, key=lambda one: (round(one[0], 3), one[1]))
+    ((symptom, count),) = Counter(member.passage.symptom for member in central).most_common(1)
+    shared = symptom if 2 * count > len(central) else None
+    finalists = sorted(scored, reverse=True)[:FINALISTS]
+    _, clause, item_id = max(finalists, key=lambda one: round(one[0] + _stance(one[1], side, shared), 3))
     return _presented(clause), item_id
+
+
+def _standing(member: Placed, side: Tone) -> float:
+    return 0.7 * member.centrality + 0.08 * (member.passage.tone == side)
 
 
 def _clauses(passage: str) -> Iterator[tuple[str, bool]]:
@@ -70,26 +97,48 @@ def _clauses(passage: str) -> Iterator[tuple[str, bool]]:
         for first, start in enumerate(starts):
             for end in ends[first : first + 3]:
                 clause = _OPENER.sub("", sentence[start:end]).rstrip(" .!,;:…。！")
-                yield re.sub(r"[?! ]*\?$", "?", clause) or sentence, (start, end) == (0, len(sentence))
+                if clause.endswith("?"):
+                    clause = clause.rstrip("?! ") + "?"
+                yield clause or sentence, (start, end) == (0, len(sentence))
 
 
-def _merit(clause: str, whole: bool, weights: Mapping[str, float], scale: float, side: Tone) -> float:
-    """What a clause adds to its passage's centrality. The amounts come from reading labels, not a fit."""
-    stems, spoken = subject_stems(clause), words(clause)
-    shared = sorted((weights.get(root, 0.0) for root in stems), reverse=True)
-    plain = " ".join(spoken)
+class _Usage:
+    """How a theme's members put things. The amounts here and below come from reading labels, not a fit."""
+
+    def __init__(self, members: Sequence[Placed], weights: Mapping[str, float]) -> None:
+        self._weights = weights
+        self._scale = sum(sorted(weights.values(), reverse=True)[:4]) or 1.0
+        self._pairs = Counter(pair for one in members for pair in set(pairwise(words(one.passage.text))))
+
+    def merit(self, clause: str) -> float:
+        spoken = words(clause)
+        shared = sorted(self._weights.get(root, 0.0) / self._scale for root in subject_stems(clause))
+        # Words that others put side by side too are seldom a slip or a quirk.
+        usual = [self._pairs[pair] > 1 for pair in pairwise(spoken)]
+        merit = 0.6 * sum(shared[-4:]) + 0.2 * sum(usual) / max(len(usual), MIN_WORDS)
+        merit -= 0.07 * sum(max(0.0, 1 - 10 * weight) for weight in shared)  # one writer's own details
+        return merit - _flaws(clause, spoken)
+
+
+def _flaws(clause: str, spoken: Sequence[str]) -> float:
+    plain, telling = " ".join(spoken), [word for word in spoken if carries_subject(word)]
+    flaws = 0.008 * max(0, len(clause) - IDEAL_CHARACTERS) + 0.3 * (len(clause) > MAX_CHARACTERS)
+    flaws += 0.3 * max(0, MIN_WORDS - len(spoken)) + 0.05 * (len(spoken) == MIN_WORDS)
+    flaws += 0.25 * bool(_LEANS.match(plain)) + 0.15 * bool(_DANGLES.search(plain))
+    flaws += 0.3 * (clause.count("(") != clause.count(")") or clause.count('"') % 2)
+    flaws += 0.1 * clause.isupper() + 0.05 * any(map(str.isdigit, clause))
+    flaws += 0.1 * (len(set(telling)) < len(telling))
+    flaws += 0.1 * ("but" in spoken) + 0.04 * (clause.count(",") + clause.count("("))
+    flaws += 0.12 * (len(_JARS.findall(plain)) + len(_NARRATES.findall(plain)))
+    return flaws + 0.5 * bool(_MARKUP.search(clause) or _COARSE.search(plain))
+
+
+def _stance(clause: str, side: Tone, symptom: str | None) -> float:
+    """What a clause gains by taking the theme's side, and by naming the symptom that most members have."""
     tone = tone_of(clause)
-    merit = 0.6 * sum(shared[:4]) / scale
-    merit -= 0.07 * sum(max(0.0, 1 - 10 * weight / scale) for weight in shared)  # one writer's own details
-    merit -= 0.008 * max(0, len(clause) - IDEAL_CHARACTERS) + 0.3 * (len(clause) > MAX_CHARACTERS)
-    merit -= 0.3 * max(0, MIN_WORDS - len(spoken)) + 0.05 * (len(spoken) == MIN_WORDS)
-    merit -= 0.25 * bool(_LEANS.match(plain)) + 0.1 * bool(_DANGLES.search(plain))
-    merit -= 0.3 * (clause.count("(") != clause.count(")") or clause.count('"') % 2)
-    merit -= 0.1 * clause.isupper() + 0.05 * any(character.isdigit() for character in clause)
-    merit -= 0.2 * (side == "complaint" and bool(PRAISE.search(plain))) + 0.1 * ("but" in spoken)
-    merit -= 0.12 * len(_JARS.findall(plain))
-    merit -= 0.5 * ("*" in clause or "@" in clause or "://" in clause)
-    return merit + 0.04 * whole + 0.2 * (tone == side) - 0.4 * ({tone, side} == {"praise", "complaint"})
+    merit = 0.15 * (tone == side) - 0.4 * ({tone, side} == {"praise", "complaint"})
+    merit -= 0.2 * (side == "complaint" and bool(PRAISE.search(clause.lower())))
+    return merit + 0.1 * (symptom is not None and symptom_of(clause) == symptom)
 
 
 def _presented(clause: str) -> str:

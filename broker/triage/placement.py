@@ -9,16 +9,12 @@ import numpy as np
 
 from broker.product.passages import Membership, Passage
 from broker.text.commonplace import Commonplace
-from broker.text.vectors import Indices, Matrix, unit, unpack
+from broker.text.vectors import Indices, snapped
 from broker.triage.grouping import group_sums
+from broker.triage.points import contexts_of, points_of, side_of
 from broker.triage.sorting import UNSORTED
 from broker.triage.vetting import SET_ASIDE, sort_and_vet
 
-# The mean of all vectors is what the texts share, and is taken off. In a small store that mean is a topic
-# and not a backdrop, so less of it is taken: half at this many wordings.
-HALF_CENTRED_AT = 200
-# How much of the rest of its item a passage's point takes in, so that "It happens daily" keeps its subject.
-CONTEXT_WEIGHT = 0.4
 # An item's main theme is that of its most telling passage, and a complaint tells more than praise.
 _TELLING = {"complaint": 0.15, "neutral": 0.0, "praise": -0.3}
 
@@ -44,20 +40,22 @@ def place_passages(
     """
     themed_items = {passage.item_id for passage in passages if passage.theme is not None}
     alike: dict[bytes, list[Passage]] = defaultdict(list)
-    contexts = _contexts(passages)
+    contexts = contexts_of(passages)
     placed = []
     for passage in passages:
         if passage.digest is None or (passage.theme is None and passage.item_id in themed_items):
             placed.append(Placed(passage, 0.0))
         else:
-            key = b"".join([passage.digest, *contexts[passage.item_id], b"%r" % passage.theme])
+            key = b"".join(
+                [passage.digest, *contexts[side_of(passage)], b"%r" % ((passage.theme, passage.tone),)]
+            )
             alike[hashlib.blake2b(key, digest_size=16).digest()].append(passage)
     if not alike:
         return placed
 
     # Equal texts are one point, and the points are in the order of a hash, not of the file's rows.
     piles = [alike[key] for key in sorted(alike)]
-    points = _points([pile[0] for pile in piles], contexts, vectors)
+    points = points_of([pile[0] for pile in piles], contexts, vectors)
     numbers = sorted({passage.theme for passage in passages if passage.theme is not None})
     slots: dict[int | None, int] = {number: slot for slot, number in enumerate(numbers)}
     number_of = dict(enumerate(numbers))
@@ -67,10 +65,10 @@ def place_passages(
         new_slots = _largest_first(piles, themes, len(numbers))
         number_of |= {slot: number for number, slot in enumerate(new_slots, last_theme + 1)}
 
-    centres = unit(group_sums(points, themes, max(0, int(themes.max()) + 1)))
+    centres = snapped(group_sums(points, themes, max(0, int(themes.max()) + 1)))
     for pile, point, slot in zip(piles, points, themes.tolist(), strict=True):
         if slot == SET_ASIDE:
-            placed += [Placed(replace(passage, digest=None), 0.0) for passage in pile]
+            placed += [Placed(replace(passage, digest=None, shelved=passage.digest), 0.0) for passage in pile]
         elif slot == UNSORTED:
             placed += [Placed(passage, 0.0) for passage in pile]
         else:
@@ -94,31 +92,6 @@ def memberships_of(placed: Sequence[Placed], earlier: Sequence[Membership]) -> l
             for rank, theme in enumerate(order)
         ]
     return memberships
-
-
-def _contexts(passages: Sequence[Passage]) -> dict[str, list[bytes]]:
-    digests: dict[str, set[bytes]] = defaultdict(set)
-    for passage in passages:
-        if passage.digest is not None:
-            digests[passage.item_id].add(passage.digest)
-    return {item_id: sorted(found) for item_id, found in digests.items()}
-
-
-def _points(
-    passages: Sequence[Passage], contexts: Mapping[str, list[bytes]], vectors: Mapping[bytes, bytes]
-) -> Matrix:
-    digests = sorted({digest for context in contexts.values() for digest in context})
-    row_of: dict[bytes | None, int] = {digest: row for row, digest in enumerate(digests)}
-    rows = unpack([vectors[digest] for digest in digests])
-    rows -= rows.mean(axis=0) * np.float32(len(rows) / (len(rows) + HALF_CENTRED_AT))
-    rows = unit(rows)
-    points = rows[[row_of[passage.digest] for passage in passages]]
-    for point, passage in zip(points, passages, strict=True):
-        others = [row_of[digest] for digest in contexts[passage.item_id] if digest != passage.digest]
-        if others:
-            context = rows[others].sum(axis=0)
-            point += CONTEXT_WEIGHT * context / max(float(np.linalg.norm(context)), 1e-9)
-    return unit(points)
 
 
 def _largest_first(piles: Sequence[list[Passage]], themes: Indices, first_new: int) -> list[int]:

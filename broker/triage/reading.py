@@ -1,6 +1,5 @@
 """Reading items into passages."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,10 +9,8 @@ from broker.product.passages import Passage
 from broker.text.commonplace import Commonplace
 from broker.text.passages import split_passages, wording_digest
 from broker.text.tone import tone_of
-from broker.triage.ratings import TOP_RATING, rating_share
-from broker.triage.severity_cues import is_pressing
-
-_RESERVATION = re.compile(r"\?|\b(?:but|however|though|although|except|until)\b", re.IGNORECASE)
+from broker.triage.symptoms import symptom_of
+from broker.triage.undertones import in_context
 
 
 class PassageReader:
@@ -32,23 +29,14 @@ class PassageReader:
             digest = wording_digest(text)
             theme = themes.get(digest)
             set_aside = stretch.filler and theme is None
-            passages.append(
-                Passage(item.id, position, text, stretch.tone, None if set_aside else digest, theme)
-            )
-        return _in_context(item, passages)
+            if set_aside:
+                passages.append(Passage(item.id, position, text, stretch.tone, None))
+            else:
+                symptom = None if stretch.tone == "praise" else symptom_of(text)
+                passages.append(Passage(item.id, position, text, stretch.tone, digest, theme, symptom))
+        return in_context(item, passages)
 
     def reread(self, item: Item) -> list[Passage]:
         """The passages of a stored item whose text is as it was, though its rating may not be."""
         passages = [replace(passage, tone=tone_of(passage.text)) for passage in self._stored.get(item.id, [])]
-        return _in_context(item, passages)
-
-
-def _in_context(item: Item, passages: list[Passage]) -> list[Passage]:
-    """In a glowing review with no reservation, even "They answer in minutes" is praise."""
-    tones = {passage.tone for passage in passages}
-    share = rating_share(item.rating, item.rating_scale)
-    warm = "praise" in tones and not is_pressing(item.source)
-    glowing = warm if share is None else share >= TOP_RATING
-    if not glowing or "complaint" in tones or _RESERVATION.search(item.text):
-        return passages
-    return [replace(passage, tone="praise") for passage in passages]
+        return in_context(item, passages)

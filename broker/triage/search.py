@@ -1,16 +1,19 @@
 """Searching the items by keyword and by meaning."""
 
 import datetime
+import heapq
 import re
 import sqlite3
 from contextlib import suppress
+from functools import partial
 from typing import Literal
 
 from broker.errors import BrokerError
 from broker.product import tallies
+from broker.product.items import count_items
 from broker.product.vectors import find_theming
 from broker.product.word_index import ItemFilter, filtered_ids, keyword_scores
-from broker.text.keyword_query import match_expressions
+from broker.text.keyword_query import keyword_matches
 from broker.text.model_files import ModelUnavailableError
 from broker.triage.items import item_view, require_items
 from broker.triage.records import SearchHit, SearchResults
@@ -43,25 +46,26 @@ def search_items(
     )
     scores = _scores(db, query)
     ids = filtered_ids(db, list(scores), wanted)
-    ranked = sorted((-round(scores[number], 4), item_id) for number, item_id in ids.items())
-    page = ranked[offset : offset + limit]
+    ranks = ((-round(scores[number], 4), item_id) for number, item_id in ids.items())
+    page = heapq.nsmallest(offset + limit, ranks)[offset:]
     hits = [SearchHit(**dict(item_view(db, item_id)), score=-score) for score, item_id in page]
-    return SearchResults(results=hits, total=len(ranked))
+    return SearchResults(results=hits, total=len(ids))
 
 
 def _scores(db: sqlite3.Connection, query: str) -> dict[int, float]:
-    matches = (keyword_scores(db, expression) for expression in match_expressions(query))
-    bm25 = next((found for found in matches if found), {})
-    best = max(bm25.values(), default=1.0)
-    shares = {item: score / best for item, score in bm25.items()}
+    matches = keyword_matches(query, count_items(db), partial(keyword_scores, db))
     theming = find_theming(db)
     if theming and _LATIN_WORD.search(query):
-        from broker.text.ranking import fused_scores  # brings numpy and the models
+        # These bring numpy and the models.
+        from broker.text.embedding import load_embedder
+        from broker.text.ranking import fused_scores
+        from broker.triage.search_index import current_index
 
         # A search never waits for a download; the next import fetches the model.
         with suppress(ModelUnavailableError):
-            return fused_scores(db, theming, query, shares)
-    return shares
+            embedder = load_embedder(theming.embedder)
+            return fused_scores(current_index(db, theming.stamp), embedder, query, matches)
+    return matches
 
 
 def _known(

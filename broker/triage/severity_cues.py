@@ -14,7 +14,7 @@ _WORK = (
     r"|history|drafts?|invoices?|attachments|contacts|messages|tasks|everything)"
 )
 _GONE = r"gone(?! (?:up|down|to|into|through|out|live|by|ahead|un\w+)\b)"
-_LOST_DATA = rf"""
+LOST_DATA = rf"""
     data loss|(?<!i )(?<!we )(?:deleted|wiped|erased|corrupted|overwrote) (?:[\w']+ ){{0,4}}{_WORK}
     (?:lost|loses?|losing) (?!track|time|count|sight)(?:(?!in |on |to |and |over )[\w']+ ){{0,4}}{_WORK}
     {_WORK} (?:(?:is|are|was|were|has|have|got|been|all|just|now|completely) ){{0,3}}(?:{_GONE}|lost)
@@ -27,16 +27,22 @@ _SECURITY = r"""
     (?:another|other|a different) (?:customer|user|compan|organi[sz]ation|people)\w*(?:'s|s') \w+
     stolen|someone else's (?:account|data|invoices?|details|files)
 """
-_WRONG_CHARGE = r"""
+WRONG_CHARGE = r"""
     (?:charged|billed|debited) (?:\w+ ){0,3}(?:twice|two times|double)|double[- ](?:charg|bill)\w+
     overcharg\w+|duplicate (?:charge|payment)s?|(?:charged|billed) (?:\w+ ){0,2}after (?:\w+ )?cancel\w+
 """
-_NO_ACCESS = rf"""
+NO_ACCESS = rf"""
     locked (?:\w+ )?out|outage|(?:site|service|system|app|server|production|everything) (?:is|was|went) down
     (?:{CANNOT}|won'?t let (?:me|us)|(?:nobody|no one|none of us) can) (?:even )?(?:log|sign) ?-?(?:in|on)
     {CANNOT} (?:access|get into|log into|sign into) (?:my|our|the) account
 """
-_CRASH = r"crash\w*|freez(?:es|ing)|froze|hangs|hanging|force clos\w+|unresponsive"
+CRASH = r"""
+    crash\w*|freez(?:es|ing)|froze|hangs|hanging|force[- ]?(?:clos|quit|stop)\w*|unresponsive|locks up
+    (?:falls?|fell|falling|keels?) over|not responding|(?:black|white|blank) screen
+    (?:app|it) (?:just |\w+ly )?(?:quits|dies|closes|shuts (?:down|off)|(?:closed|restarts) itself)
+    (?:app|it) has stopped(?! \w+ing)
+    keeps (?:closing|quitting|restarting|shutting (?:down|off))
+"""
 _FAILURE = rf"""
     broken?|unusable|fail(?:s|ed|ing|ures?)?|times? out|timed out|timing out|blocker|is down
     (?:stop(?:s|ped)|no longer) (?:work|sync|load|play|import|updat|respond|open|send|connect)\w+
@@ -55,7 +61,7 @@ _FAULT = rf"""
     duplicat\w+|drains?|keeps (?!get|improv|\w+thing)\w+ing|{DOES_NOT} (?:show|appear|updat|receiv|match)\w*
     (?:to|in|as|into) (?:\w+ )?(?:spam|junk)
 """
-_SLOWNESS = r"slow\w*|lag(?:s|gy|ging)?|sluggish|takes? (?:forever|ages|too long)"
+SLOWNESS = r"slow\w*|lag(?:s|gy|ging)?|sluggish|takes? (?:forever|ages|too long)"
 _FRICTION = rf"""
     confus\w+|frustrat\w+|annoy\w+|clunky|painful|difficult|hard to|workaround|expensive|overpriced
     terrible|horrible|awful|useless|worst|hate|sucks|unacceptable|disappoint\w+|too many
@@ -73,18 +79,17 @@ class Harm:
 
 
 HARMS = (
-    Harm("lost data", CRITICAL, cue_pattern(_LOST_DATA)),
+    Harm("lost data", CRITICAL, cue_pattern(LOST_DATA)),
     Harm("a security risk", CRITICAL, cue_pattern(_SECURITY)),
-    Harm("a wrong charge", CRITICAL, cue_pattern(_WRONG_CHARGE)),
-    Harm("no access", CRITICAL, cue_pattern(_NO_ACCESS)),
-    Harm("a crash", HIGH, cue_pattern(_CRASH)),
+    Harm("a wrong charge", CRITICAL, cue_pattern(WRONG_CHARGE)),
+    Harm("no access", CRITICAL, cue_pattern(NO_ACCESS)),
+    Harm("a crash", HIGH, cue_pattern(CRASH)),
     Harm("something that does not work", HIGH, cue_pattern(_FAILURE)),
     Harm("leaving", HIGH, cue_pattern(_LEAVING), is_fault=False),
     Harm("a fault", MEDIUM, cue_pattern(_FAULT)),
-    Harm("slowness", MEDIUM, cue_pattern(_SLOWNESS)),
+    Harm("slowness", MEDIUM, cue_pattern(SLOWNESS)),
     Harm("friction", MEDIUM, cue_pattern(_FRICTION), is_fault=False),
 )
-
 _PRESSING = re.compile(r"ticket|support|escalat|incident|churn|cancel|sales|zendesk|intercom|helpdesk")
 
 

@@ -1,16 +1,12 @@
 """Severity by rule: points for words, rating and source, each with its reason."""
 
-import re
-
 from broker.product.verdicts import Verdict
 from broker.text.cues import find_cues
-from broker.text.tone import REQUEST, tone_of
+from broker.text.tone import ASKING, REQUEST, tone_of
 from broker.text.words import fold
 from broker.triage.ratings import LOW_RATING, TOP_RATING, VERY_LOW_RATING, rating_share
 from broker.triage.records import ItemKind, Severity
 from broker.triage.severity_cues import CRITICAL, HARMS, HIGH, MEDIUM, Harm, is_pressing
-
-_QUESTION = re.compile(r"\?|^(?:how|what|where|when|why|which|can|could|is|are|do|does|will)\b")
 
 
 def judge(
@@ -71,6 +67,6 @@ def _kind(folded: str, harms: list[Harm]) -> ItemKind:
         return "request"
     if faults:
         return "bug"
-    if _QUESTION.search(folded):
+    if "?" in folded or ASKING.match(folded):
         return "question"
     return "praise" if not harms and tone_of(folded) == "praise" else "other"

@@ -1,5 +1,6 @@
 """Sorting passages so that only groups with a subject become themes."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,44 +9,84 @@ from broker.product.passages import Passage
 from broker.text.commonplace import Commonplace
 from broker.text.filler import has_subject, is_empty_praise
 from broker.text.vectors import Indices, Matrix
-from broker.triage.grouping import fit_to_others
-from broker.triage.sorting import UNSORTED, sort_points
+from broker.triage.grouping import group_sums, mean_fits
+from broker.triage.sorting import UNSORTED, sort_leftovers, sort_points
+from broker.triage.twins import merge_twins
 
 SET_ASIDE = -2
 # A group whose points fit it less than this on average must also share a word, or it is odds and ends.
-TIGHT_FIT = 0.45
-# With the empty praise gone, what it had swallowed can form themes. A third round finds little more.
-ROUNDS = 2
+TIGHT_FIT = 0.48
+# Strays huddle too, but far more loosely than their store's themes. A group that fits less than this share
+# as well as is usual there needs one word in this share of it.
+STRAY_FIT = 0.7
+STRAY_SUBJECT_SHARE = 0.6
+# No group that fits this well counts as strays, even beside themes of form letters.
+SOUND_FIT = 0.55
+# Fewer complaints than this in a strength are only its other side; more must not hide behind praise.
+MIN_PARTED = 6
+# A group's first points are a fair sample of it, and this many show what it is about.
+MAX_VETTED = 2000
 
 
 def sort_and_vet(
     piles: Sequence[list[Passage]], points: Matrix, themes: Indices, commonplace: Commonplace
 ) -> Indices:
-    """As `sort_points`, with `SET_ASIDE` for empty praise. Each pile is the equal passages of one point."""
-    first_new = int(themes.max()) + 1
-    themes = themes.copy()
-    for _ in range(ROUNDS):
-        kept = np.flatnonzero(themes != SET_ASIDE)
-        items = [{passage.item_id for passage in piles[point]} for point in kept.tolist()]
-        themes[kept] = sort_points(points[kept], items, themes[kept])
-        rejected = False
-        for theme in np.unique(themes[themes >= first_new]):
-            members = np.flatnonzero(themes == theme).tolist()
-            group = [passage for point in members for passage in piles[point]]
+    """A theme for each point, or `UNSORTED`, or `SET_ASIDE`. Each pile is the equal passages of one point."""
+    items = [{passage.item_id for passage in pile} for pile in piles]
+    vetter = _Vetter(piles, points, commonplace)
+    first_new, passages = int(themes.max()) + 1, [pile[0] for pile in piles]
+    # What a group with no subject had swallowed gets a second chance among the leftovers.
+    for sort in (sort_points, sort_leftovers):
+        vetted = int(themes.max()) + 1
+        themes = merge_twins(passages, points, sort(points, items, themes), first_new)
+        _part_complaints(passages, themes, vetted)
+        vetter.dissolve_hollow(themes, vetted)
+    return np.where((themes == UNSORTED) & vetter.empty_praise, SET_ASIDE, themes)
+
+
+def _part_complaints(passages: Sequence[Passage], themes: Indices, first: int) -> None:
+    """Give the complaints in a strength from `first` on a theme of their own, where they are many."""
+    tones = np.array([passage.tone for passage in passages])
+    for theme in np.unique(themes[themes >= first]):
+        members = np.flatnonzero(themes == theme)
+        complaints = members[tones[members] == "complaint"]
+        if MIN_PARTED <= len(complaints) < (tones[members] == "praise").sum():
+            themes[complaints] = themes.max() + 1
+
+
+class _Vetter:
+    def __init__(self, piles: Sequence[list[Passage]], points: Matrix, commonplace: Commonplace) -> None:
+        self._piles, self._points, self._commonplace = piles, points, commonplace
+        self._passages_in = Counter(passage.item_id for pile in piles for passage in pile)
+        # For each point, whether it is praise from a group that had nothing else in common.
+        self.empty_praise = np.zeros(len(piles), bool)
+
+    def dissolve_hollow(self, themes: Indices, first: int) -> None:
+        """Unsort those of the themes from `first` on that have no subject."""
+        sizes = np.bincount(themes[themes >= 0])
+        fits = mean_fits(group_sums(self._points, themes, len(sizes)), sizes)
+        usual = np.median(np.repeat(fits, sizes * (sizes > 1))) if (sizes > 1).any() else 0
+        for theme in np.unique(themes[themes >= first]):
+            members = np.flatnonzero(themes == theme)
+            sample = members[:MAX_VETTED]
+            group = [passage for point in sample.tolist() for passage in self._piles[point]]
+            commonplace = self._commonplace.scaled(len(sample) / len(members))
             if is_empty_praise(group, commonplace):
-                themes[members] = [SET_ASIDE if _is_praise(piles[point]) else UNSORTED for point in members]
-                rejected = True
-            elif _is_loose(points[members]) and not has_subject(group):
+                self.empty_praise[members] = [self._piles[point][0].tone == "praise" for point in members]
                 themes[members] = UNSORTED
-                rejected = True
-        if not rejected or UNSORTED not in themes:
-            break
-    return themes
+            elif fits[theme] < min(STRAY_FIT * usual, SOUND_FIT):
+                if not has_subject(group, commonplace, leading=1, share=STRAY_SUBJECT_SHARE):
+                    themes[members] = UNSORTED
+            elif not self._holds_together(fits[theme], group, commonplace):
+                themes[members] = UNSORTED
 
-
-def _is_praise(pile: list[Passage]) -> bool:
-    return all(passage.tone == "praise" for passage in pile)
-
-
-def _is_loose(rows: Matrix) -> bool:
-    return len(rows) > 1 and bool(fit_to_others(rows).mean() < TIGHT_FIT)
+    def _holds_together(self, fit: float, group: Sequence[Passage], commonplace: Commonplace) -> bool:
+        whole = 2 * sum(self._passages_in[passage.item_id] == 1 for passage in group) >= len(group)
+        # Likeness proves nothing of the asides of long reviews, which share their item's context.
+        if fit == 1 or (whole and fit >= TIGHT_FIT):
+            return True
+        # A complaint is put in several ways ("log in", "sign in"), so two words count for it.
+        complains = 2 * sum(passage.tone == "complaint" for passage in group) >= len(group)
+        if complains:  # and "sync" is a subject to complain of, however many others praise it
+            return has_subject(group, commonplace.scaled(0), leading=2)
+        return has_subject(group, commonplace, leading=2 if whole else 1)

@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from broker.ingest.collector import collector_paused
 from broker.product import passages as stored_passages
 from broker.product import themes as stored_themes
 from broker.product import vectors as stored_vectors
@@ -22,6 +23,7 @@ from broker.settings import EmbedderChoice
 from broker.text.commonplace import Commonplace, find_commonplace
 from broker.text.embedder_choice import choose_embedder, chosen_embedder
 from broker.text.keyword_query import indexed_text
+from broker.text.language import language_warnings
 from broker.text.vectors import pack
 from broker.triage.descriptions import describe_themes
 from broker.triage.overlay import honour_log
@@ -60,6 +62,7 @@ class ThemeOutcome:
     warnings: list[str] = field(default_factory=list)
 
 
+@collector_paused()
 def plan_themes(
     db: sqlite3.Connection,
     written: Sequence[Item],
@@ -73,7 +76,10 @@ def plan_themes(
     last_theme = theming.last_theme if theming else 0
     recorded = theming.embedder if theming and count_items(db) else None
     # Taking items out needs no model, whichever is asked for.
-    name, warnings = choose_embedder(embedder, recorded, progress) if written else (recorded or "fast", [])
+    arriving = [item.text for item in written]
+    name, warnings = (
+        choose_embedder(embedder, recorded, arriving, progress) if written else (recorded or "fast", [])
+    )
 
     gone = set(removed)
     items = {item.id: item for item in written if item.id not in gone}
@@ -117,7 +123,7 @@ def plan_themes(
         memberships=[m for m in memberships if m.item_id in rewritten or m.theme in changed],
         verdicts=verdicts,
         indexed_texts={item_id: indexed_text(texts[item_id]) for item_id in items if item_id in reworded},
-        warnings=warnings,
+        warnings=warnings + language_warnings([texts[item_id] for item_id in reworded]),
     )
 
 

@@ -28,6 +28,8 @@ CREATE TABLE passages (
     tone     TEXT NOT NULL CHECK (tone IN ('complaint', 'neutral', 'praise')),
     digest   BLOB REFERENCES vectors (digest), -- null for filler, which is set aside
     theme    INTEGER REFERENCES themes (number) ON DELETE SET NULL,
+    symptom  TEXT,                             -- the gravest fault that it reports, such as 'a crash'
+    shelved  BLOB,                             -- the digest of filler that has a vector all the same
     PRIMARY KEY (item, position)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX passages_by_digest ON passages (digest);

@@ -1,0 +1,36 @@
+"""Symptoms: what a PM counts as one complaint, whichever screen it shows on and however it is put."""
+
+from broker.text.cues import cue_pattern, find_cues
+from broker.text.tone import CANNOT, DOES_NOT
+from broker.text.words import fold
+from broker.triage.severity_cues import CRASH, LOST_DATA, NO_ACCESS, SLOWNESS, WRONG_CHARGE
+
+_NO_START = rf"""
+    (?:app|it) (?:\w+ )?(?:{DOES_NOT}|{CANNOT}) (?:even )?(?:open|launch|start(?! \w))\w*(?! (?:my|the|an?)\b)
+    {CANNOT} (?:even )?(?:open|launch|start) (?:it|(?:the|this) app)|^{DOES_NOT} (?:even )?(?:open|launch)
+"""
+_PRICE = r"""
+    expensive|over-?priced|pricey|pricing|prices?|too (?:steep|costly)|costs? (?:\w+ )?(?:too much|a fortune)
+    afford\w*|paywall\w*|(?:should be|(?:wish|if) it (?:was|were)|make it) free|(?:has|have|having) to pay
+    per[- ](?:seat|user|licen[cs]e)|(?:full|paid|extra) seats?|seat (?:cost|fee)s?
+    (?:pay|paying|charg\w+) (?:for|per) (?:\w+ ){0,2}(?:seats?|heads?|users?|licen[cs]es?)
+"""
+
+# By name, the gravest first.
+SYMPTOMS = {
+    "lost data": cue_pattern(LOST_DATA),
+    "a wrong charge": cue_pattern(WRONG_CHARGE),
+    "no access": cue_pattern(NO_ACCESS),
+    "a crash": cue_pattern(f"{CRASH.strip()}\n{_NO_START.strip()}"),
+    "slowness": cue_pattern(SLOWNESS),
+    "the price": cue_pattern(_PRICE),
+}
+
+
+def symptom_of(text: str) -> str | None:
+    """The name of the gravest symptom that the text reports."""
+    folded = fold(text)
+    for name, pattern in SYMPTOMS.items():
+        if any(not cue.denied for cue in find_cues(pattern, folded)):
+            return name
+    return None

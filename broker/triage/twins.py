@@ -1,0 +1,84 @@
+"""Twins: new themes that grouping holds apart, though a PM would call them one."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from broker.product.passages import Passage
+from broker.text.vectors import Indices, Matrix, snapped
+from broker.text.words import LIGHT_STEMS, subject_stems
+from broker.triage.grouping import group_sums
+from broker.triage.symptoms import SYMPTOMS
+
+# Twins' centres are this many times as alike as their own points are to them.
+TWIN_SPREAD = 0.8
+# Less will do for two themes of which this share have one symptom: "it freezes" and "it closes itself".
+SYMPTOM_SPREAD = 0.65
+SYMPTOM_SHARE = 0.4
+# Themes that hold together better than this are distinct, whatever they share: "change my PIN" and "my
+# PIN is blocked".
+TIGHT_THEME = 0.68
+# Other twin problems lead with one word, which is in this share of each and has this share of its uses in
+# the two: "search" in "Where is the search bar?" and in "It won't let me search for songs".
+LEADING_SHARE = 2 / 3
+# Words are counted among this many points, which are in no meaningful order.
+MAX_READ = 6000
+
+
+def merge_twins(passages: Sequence[Passage], points: Matrix, themes: Indices, first_new: int) -> Indices:
+    """`themes`, with each new theme joined to its twin. A theme from before `first_new` is never given up."""
+    count = int(themes.max()) + 1
+    if count <= first_new:
+        return themes
+    sums, sizes = group_sums(points, themes, count), np.bincount(themes[themes >= 0], minlength=count)
+    centres, fits = snapped(sums), np.linalg.norm(sums, axis=1) / np.maximum(sizes, 1)
+    spread = (fits + fits[:, None]) / 2
+    likeness = np.triu(centres @ centres.T, 1) / np.maximum(spread, 1e-9) * (spread < TIGHT_THEME)
+    likeness[:, :first_new] = 0
+    pairs = np.argwhere(likeness >= SYMPTOM_SPREAD).tolist()
+    if not pairs:
+        return themes
+
+    def marked(marks: Sequence[bool]) -> Matrix:
+        """For each theme, the share of its points that have the mark."""
+        counts = np.bincount(themes[(themes >= 0) & np.array(marks)], minlength=count)
+        return (counts / np.maximum(sizes, 1)).astype(np.float32)
+
+    praised = marked([passage.tone == "praise" for passage in passages]) > 0.5
+    suffers = np.array([marked([one.symptom == name for one in passages]) for name in SYMPTOMS])
+    said = [subject_stems(passage.text) - LIGHT_STEMS for passage in passages[:MAX_READ]]
+    uses = Counter(root for roots in said for root in roots)
+
+    def are_twins(pair: list[int]) -> bool:
+        close = bool(likeness[*pair] >= TWIN_SPREAD)
+        if praised[pair].any() != praised[pair].all():
+            return False
+        sides = [[said[point] for point in np.flatnonzero(themes[:MAX_READ] == one)] for one in pair]
+        if praised[pair].all():  # nobody acts on a strength's details, so either sign is enough
+            return close or _commonest(sides[0]) == _commonest(sides[1]) is not None
+        alike_in_symptom = bool((suffers[:, pair] >= SYMPTOM_SHARE).all(axis=1).any())
+        return alike_in_symptom or (close and _lead_alike(sides, uses))
+
+    merged, taken = themes.copy(), set[int]()
+    for pair in sorted(pairs, key=lambda pair: -likeness[*pair]):
+        # One twin each, or a chain of likenesses would gather all praise into one theme.
+        if taken.isdisjoint(pair) and are_twins(pair):
+            merged[themes == pair[1]] = pair[0]
+            taken.update(pair)
+    return merged
+
+
+def _commonest(side: list[set[str]]) -> str | None:
+    uses = Counter(root for roots in side for root in roots)
+    return max(sorted(uses), key=uses.__getitem__, default=None)
+
+
+def _lead_alike(sides: Sequence[list[set[str]]], uses: Counter[str]) -> bool:
+    one, other = (Counter(root for roots in side for root in roots) for side in sides)
+    return any(
+        one[root] >= LEADING_SHARE * len(sides[0])
+        and other[root] >= LEADING_SHARE * len(sides[1])
+        and one[root] + other[root] >= LEADING_SHARE * uses[root]
+        for root in one
+    )
