@@ -110,6 +110,18 @@ class Activity(Content):
     failed: bool = False
 
 
+class HttpStatus(Record):
+    url: str  # for an agent's config
+    address: str  # where it listens
+    token: bool  # whether a static token is set
+    users: int
+    max_wait: float | None
+    calls: int  # tool calls in flight
+
+    def ways_in(self) -> str:
+        return f"{'the' if self.token else 'no'} static token, {self.users} user{'s' * (self.users != 1)}"
+
+
 class BrokerStatus(Record):
     pid: int
     version: str
@@ -121,6 +133,7 @@ class BrokerStatus(Record):
     agents: int
     screens: int
     warnings: list[str]
+    http: HttpStatus | None = None
 
     def restart_advice(self) -> str:
         """Empty unless the broker is another version than this process."""

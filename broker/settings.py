@@ -1,9 +1,11 @@
 """Settings: a flag beats a variable, which beats config.toml in the home."""
 
+import os
+import re
 import tomllib
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from broker.errors import BrokerError
@@ -12,6 +14,32 @@ from mcp_shim.home import Home
 ReviewMode = Literal["default", "all", "none"]
 EmbedderChoice = Literal["auto", "accurate", "fast"]
 VARIABLE_PREFIX = "FEEDBACK_BROKER_"
+TOKEN_VARIABLE = "MCP_AUTH_TOKEN"
+URL_VARIABLE = "PUBLIC_URL"
+NO_WAY_IN = (
+    f"HTTP needs a token or a user, and there is neither; set {TOKEN_VARIABLE} for `feedback-broker serve`, "
+    "or run `feedback-broker users add NAME`."
+)
+
+_HOST = r"\[[0-9a-f:.]+\]|[a-z0-9_][a-z0-9._-]*"
+_ADDRESS = re.compile(rf"(?:({_HOST})?:)?([0-9]{{1,5}})")
+_PUBLIC_URL = re.compile(rf"(https?)://({_HOST})(?::([0-9]{{1,5}}))?(?:/mcp)?/?")
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """`HOST:PORT`. A port alone is on loopback."""
+        found = _ADDRESS.fullmatch(text.lower())
+        if found is None or int(found[2]) > 65535:
+            raise ValueError(text)
+        return cls((found[1] or "127.0.0.1").strip("[]"), int(found[2]))
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
 class Settings(BaseSettings):
@@ -26,12 +54,50 @@ class Settings(BaseSettings):
     bell: bool = Field(True, description="true or false")
     title: bool = Field(True, description="true or false")
     notify: bool = Field(True, description="true or false")
+    http: str = Field("off", description='a port number, HOST:PORT or "off"')
+    http_max_wait: Annotated[float, Field(ge=0, allow_inf_nan=False)] | Literal["off"] = Field(
+        "off", description='a number of seconds or "off"'
+    )
+    public_url: str | None = Field(None, description="an address with no path, such as https://example.com")
+
+    @field_validator("http", mode="before")
+    @classmethod
+    def _is_address(cls, value: object) -> str:
+        return "off" if value == "off" else str(Address.parse(str(value)))
+
+    @property
+    def http_address(self) -> Address | None:
+        return None if self.http == "off" else Address.parse(self.http)
+
+    def public_origin(self) -> str | None:
+        """`public_url` as a browser writes it. Checked late, as other programs use the variable too."""
+        if not self.public_url:
+            return None
+        found = _PUBLIC_URL.fullmatch(self.public_url.strip().lower())
+        if found is None or int(found[3] or 0) > 65535:
+            raise BrokerError(
+                f"{URL_VARIABLE} (or `public_url`) is {self.public_url!r}; "
+                f"set it to {Settings.model_fields['public_url'].description}."
+            )
+        scheme, host, port = found.groups()
+        is_usual = port in (None, "443" if scheme == "https" else "80")
+        return f"{scheme}://{host}" if is_usual else f"{scheme}://{host}:{port}"
+
+
+def static_token() -> str | None:
+    """It is no key of config.toml, which goes into every backup."""
+    token = os.environ.get(TOKEN_VARIABLE, "").strip()
+    if not (token.isascii() and token.isprintable()):
+        raise BrokerError(f"{TOKEN_VARIABLE} cannot be sent in a header; set it to printable ASCII.")
+    return token or None
 
 
 def load_settings(home: Home, **flags: Any) -> Settings:
     """The settings in force. A flag that is None was not given."""
     in_file = _read_config(home.config)
     in_variables = EnvSettingsSource(Settings)()
+    if url := os.environ.get(URL_VARIABLE):
+        in_variables["public_url"] = url
     in_flags = {name: value for name, value in flags.items() if value is not None}
     try:
         return Settings(**(in_file | in_variables | in_flags))

@@ -31,9 +31,16 @@ _COMMAND = (sys.executable, "-m", "broker")
 
 @asynccontextmanager
 async def running_broker(
-    home: str | os.PathLike[str] | None = None, *, review: str = "default", embedder: str = "fast"
+    home: str | os.PathLike[str] | None = None,
+    *,
+    review: str = "default",
+    embedder: str = "fast",
+    variables: Mapping[str, str] | None = None,
 ) -> AsyncIterator["RunningBroker"]:
-    """Run a broker for the block, with the ask-only port off. The default home is a temporary folder."""
+    """Run a broker for the block, with the ask-only port off. The default home is a temporary folder.
+
+    It inherits none of the broker's own variables, so give those that it needs as `variables`.
+    """
     async with AsyncExitStack() as stack:
         folder = Home(home or stack.enter_context(tempfile.TemporaryDirectory(prefix="feedback-broker-")))
         environment = without_settings(os.environ) | {
@@ -41,6 +48,7 @@ async def running_broker(
             "FEEDBACK_BROKER_PORT": "off",
             "FEEDBACK_BROKER_REVIEW": review,
             "FEEDBACK_BROKER_EMBEDDER": embedder,
+            **(variables or {}),
         }
         channel = await stack.enter_async_context(aclosing(Channel(folder)))
         broker = RunningBroker(folder, environment, Reviewer(channel, via="client"))

@@ -1,5 +1,6 @@
 """`serve`, `status` and `stop`."""
 
+import math
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from broker.protocol import BrokerStatus
 
 _STOP_SECONDS = 10
+_HTTP_PORT = "8765"
 
 
 @click.command("serve")
@@ -24,7 +26,19 @@ _STOP_SECONDS = 10
     "--review", type=click.Choice(["default", "all", "none"]), help="Which triage tools wait for you."
 )
 @click.option("--port", metavar="N|off", help="The ask-only loopback port.  [default: 9876]")
-def serve_command(review: str | None, port: str | None) -> None:
+@click.option(
+    "--http",
+    metavar="[HOST:]PORT|off",
+    is_flag=False,
+    flag_value=_HTTP_PORT,
+    help=f"Serve agents over HTTP too, on loopback unless HOST is given. Alone, it means port {_HTTP_PORT}.",
+)
+@click.option(
+    "--http-max-wait",
+    metavar="SECONDS|off",
+    help="Answer a call over HTTP with `pending` after this long.  [default: off]",
+)
+def serve_command(review: str | None, port: str | None, http: str | None, http_max_wait: str | None) -> None:
     """Run the broker in the foreground, with no screen."""
     import logging
 
@@ -34,8 +48,9 @@ def serve_command(review: str | None, port: str | None) -> None:
 
     if port not in (None, "off") and not (port and port.isdecimal() and int(port) <= 65535):
         raise click.BadParameter("give a number up to 65535, or off", param_hint="--port")
+    _check_http_flags(http, http_max_wait)
     home = Home()
-    settings = load_settings(home, review=review, port=port)
+    settings = load_settings(home, review=review, port=port, http=http, http_max_wait=http_max_wait)
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
 
     def on_ready(status: "BrokerStatus") -> None:
@@ -43,9 +58,25 @@ def serve_command(review: str | None, port: str | None) -> None:
         for warning in status.warnings:
             warn(f"Warning: {warning}")
         say(f"The broker is listening in {home.path}. `feedback-broker` opens the inbox; Ctrl-C ends this.")
+        if status.http:
+            say(f"Agents elsewhere connect to {status.http.url} ({status.http.ways_in()}).")
 
     hand_over_dataset(home)
     run_broker(home, settings, on_ready)
+
+
+def _check_http_flags(http: str | None, max_wait: str | None) -> None:
+    from broker.settings import Address
+
+    try:
+        if http not in (None, "off"):
+            Address.parse(str(http))
+    except ValueError:
+        raise click.BadParameter("give a port up to 65535, HOST:PORT, or off", param_hint="--http") from None
+    with suppress(ValueError):
+        if max_wait in (None, "off") or 0 <= float(str(max_wait)) < math.inf:
+            return
+    raise click.BadParameter("give a number of seconds, or off", param_hint="--http-max-wait")
 
 
 @click.command("status")
@@ -63,6 +94,11 @@ def status_command(as_json: bool) -> None:
     say(f"Inboxes:  {status.screens:,} open")
     say(f"Review:   {status.review}")
     say(f"Port:     {f'127.0.0.1:{status.port} (ask only)' if status.port else 'off'}")
+    if http := status.http:
+        say(f"HTTP:     {http.url}, listening on {http.address}")
+        say(f"          {http.ways_in()}; calls in flight: {http.calls:,}")
+    else:
+        say("HTTP:     off")
     for warning in filter(None, [*status.warnings, status.restart_advice()]):
         warn(f"Warning: {warning}")
     return None

@@ -44,7 +44,8 @@ def _serve(home: Home) -> None:
         os.dup2(2, 1)
 
     with contextlib.suppress(AlreadyRunning):
-        run_broker(home, load_settings(home), on_ready)
+        # Whoever started us needs the sockets, and should not lose them to a fault in HTTP's set-up.
+        run_broker(home, load_settings(home), on_ready, needs_http=False)
         logger.info("Broker stopped")
 
 

@@ -7,10 +7,12 @@ import os
 import resource
 import signal
 import socket
+import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import anyio
 
@@ -31,6 +33,9 @@ from mcp_shim import __version__
 from mcp_shim.home import Home
 from mcp_shim.sockets import accepts
 
+if TYPE_CHECKING:
+    from broker.server.http.service import HttpService
+
 logger = logging.getLogger(__name__)
 
 # The lock is also held, briefly, by a broker that is starting or stopping and by a command that migrates.
@@ -43,30 +48,36 @@ class AlreadyRunning(BrokerError):
     pass
 
 
-def run_broker(home: Home, settings: Settings, on_ready: Callable[[BrokerStatus], None]) -> None:
-    """Serve until told to stop."""
+def run_broker(
+    home: Home, settings: Settings, on_ready: Callable[[BrokerStatus], None], *, needs_http: bool = True
+) -> None:
+    """Serve until told to stop. Unless it `needs_http`, HTTP that cannot start is only a warning."""
     create_home(home)
     _allow_many_connections()
     with _broker_lock(home):
         INBOX.migrate(home)
         PRODUCT.migrate(home)
         with INBOX.open(home) as db:
-            anyio.run(_Broker(home, settings, Inbox(db)).serve, on_ready)
+            anyio.run(_Broker(home, settings, db).serve, on_ready, needs_http)
 
 
 class _Broker:
-    def __init__(self, home: Home, settings: Settings, inbox: Inbox) -> None:
+    def __init__(self, home: Home, settings: Settings, db: sqlite3.Connection) -> None:
         self._home = home
         self._settings = settings
-        self._inbox = inbox
+        self._db = db
+        self._inbox = inbox = Inbox(db)
         self._approvals = Approvals(home, inbox)
-        self._agents = AgentSocket(build_server(home, inbox, settings, self._approvals), inbox)
+        self._server = build_server(home, inbox, settings, self._approvals)
+        self._agents = AgentSocket(self._server, inbox)
         self._reviewers = ReviewSocket(inbox, self._status, self._stop, self._approvals.notice)
         self._started_at = datetime.now(UTC)
         self._port: int | None = None
+        self._http: HttpService | None = None
         self._warnings: list[str] = []
 
-    async def serve(self, on_ready: Callable[[BrokerStatus], None]) -> None:
+    async def serve(self, on_ready: Callable[[BrokerStatus], None], needs_http: bool) -> None:
+        self._http = self._bind_http(needs_http)
         gc.freeze()  # the SDK's many long-lived objects need not be walked by every collection
         port = self._bind_port()
         with (
@@ -80,12 +91,32 @@ class _Broker:
                 self._tasks.start_soon(accept_forever, agent_socket, self._agents.handle)
                 if port:
                     self._tasks.start_soon(accept_forever, port, AskPort(self._inbox).handle)
+                if self._http:
+                    await self._tasks.start(self._http.serve)
                 on_ready(self._status())
                 await anext(signals)
                 self._stop()
 
     def _stop(self) -> None:
         self._tasks.cancel_scope.cancel()
+
+    def _bind_http(self, is_needed: bool) -> "HttpService | None":
+        if self._settings.http == "off":
+            return None
+        from broker.server.http.service import HttpService
+
+        try:
+            http = HttpService(self._home, self._settings, self._db, self._inbox, self._server)
+        except BrokerError as error:
+            if is_needed:
+                raise
+            self._warnings.append(
+                f"HTTP is off, though agents on this machine are not affected. {error} "
+                "Then run `feedback-broker stop`, and start it again."
+            )
+            return None
+        self._warnings += http.warnings()
+        return http
 
     def _bind_port(self) -> socket.socket | None:
         port = self._settings.port
@@ -114,6 +145,7 @@ class _Broker:
             agents=self._agents.connected,
             screens=self._reviewers.screens,
             warnings=self._warnings,
+            http=self._http.status() if self._http else None,
         )
 
 

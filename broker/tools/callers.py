@@ -27,6 +27,14 @@ class Caller(BaseModel):
         return f"{self.id}:{stamped}"
 
 
+class HttpCaller(Caller):
+    """The other end of one HTTP request. The broker makes it from the token: no hello can claim a user."""
+
+    user: str
+    call: str  # random, since nothing replays a call over HTTP
+    max_wait: float | None
+
+
 ToolContext = Context[Caller, Any]
 
 
@@ -40,12 +48,14 @@ def caller_of(ctx: ToolContext) -> Caller:
 
 
 def caller_in(request: ServerRequestContext[Caller, Any]) -> Caller:
-    return request.lifespan_context
+    caller: Caller = request.lifespan_context if request.request is None else request.request.state.caller
+    return caller
 
 
 def username(ctx: ToolContext) -> str:
     """Whom the tool runs as. On agent.sock that is the system's user."""
-    return user_name()
+    caller = caller_of(ctx)
+    return caller.user if isinstance(caller, HttpCaller) else user_name()
 
 
 def agent_name(ctx: ToolContext) -> str:
@@ -56,10 +66,14 @@ def agent_name(ctx: ToolContext) -> str:
 
 def call_of(ctx: ToolContext) -> tuple[Call, float | None]:
     """The call, and the longest that it may wait."""
+    caller = caller_of(ctx)
+    if isinstance(caller, HttpCaller):
+        return Call(
+            caller.call_key(caller.call), caller.id, agent_name(ctx), user=caller.user
+        ), caller.max_wait
     meta: dict[str, Any] = dict(ctx.request_context.meta or {})
     try:
         stamp = _Stamp.model_validate(meta.get(CALL_STAMP) or {})
     except ValidationError:
         stamp = _Stamp()
-    caller = caller_of(ctx)
     return Call(caller.call_key(stamp.key), caller.id, agent_name(ctx)), stamp.max_wait

@@ -1,0 +1,98 @@
+"""The HTTP side of a running broker: its routes, its start and its stop."""
+
+import sqlite3
+from typing import Any
+
+import anyio
+from anyio.abc import TaskStatus
+from mcp.server import MCPServer
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route, Router
+
+from broker.errors import BrokerError
+from broker.inbox.grants import Grants
+from broker.inbox.queue import Inbox
+from broker.inbox.users import Users
+from broker.protocol import HttpStatus
+from broker.server.http import endpoint, listener
+from broker.server.http.bearers import Bearers
+from broker.server.http.gate import Gate
+from broker.server.http.oauth import OAuthRoutes
+from broker.server.http.site import Site, is_loopback
+from broker.server.patchwork import patchwork_routes
+from broker.settings import NO_WAY_IN, TOKEN_VARIABLE, Address, Settings, static_token
+from mcp_shim.home import Home
+
+# 96 bits even in hexadecimal, which is beyond guessing at any rate.
+MIN_TOKEN_LENGTH = 24
+
+
+class HttpService:
+    def __init__(
+        self, home: Home, settings: Settings, db: sqlite3.Connection, inbox: Inbox, server: MCPServer[Any]
+    ) -> None:
+        """Take the port, or raise."""
+        assert settings.http_address
+        self._users, grants = Users(db), Grants(db)
+        self._token = static_token()
+        if not self._token and not self._users.all():
+            raise BrokerError(NO_WAY_IN)
+        public_url = settings.public_origin()
+        self._listening = listener.bind(settings.http_address)
+        self._site = Site(Address(settings.http_address.host, self._listening.getsockname()[1]), public_url)
+        self._max_wait = None if settings.http_max_wait == "off" else settings.http_max_wait
+        bearers = Bearers(grants, self._token)
+        self._mcp = endpoint.McpEndpoint(server, inbox, bearers, self._max_wait)
+        private = [*(Route(path, self._mcp) for path in endpoint.PATHS), *patchwork_routes(home, inbox)]
+        routes = Router(
+            [*private, Route("/health", _health)], default=OAuthRoutes(self._site, self._users, grants)
+        )
+        self._app = Gate(routes, self._site, bearers, [route.path for route in private])
+
+    async def serve(self, *, task_status: TaskStatus[None]) -> None:
+        stopping = anyio.Event()
+
+        async def until_stopping() -> None:
+            # Shielded, so that the SDK's tasks last until the calls in flight have been told.
+            with anyio.CancelScope(shield=True):
+                async with (
+                    self._mcp.running(),
+                    listener.serving(self._listening, self._app, self._mcp.end_calls),
+                ):
+                    task_status.started()
+                    await stopping.wait()
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(until_stopping)
+            try:
+                await anyio.sleep_forever()
+            finally:
+                stopping.set()
+
+    def status(self) -> HttpStatus:
+        return HttpStatus(
+            url=f"{self._site.url}/mcp",
+            address=str(self._site.address),
+            token=self._token is not None,
+            users=len(self._users.all()),
+            max_wait=self._max_wait,
+            calls=self._mcp.count_calls(),
+        )
+
+    def warnings(self) -> list[str]:
+        found = []
+        if self._token and len(self._token) < MIN_TOKEN_LENGTH:
+            found.append(f"{TOKEN_VARIABLE} is short enough to guess; make one with `openssl rand -hex 32`.")
+        site = self._site
+        is_local = is_loopback(site.address.host) and not site.public_url
+        if not is_local and not site.issuer(site.url.partition("://")[2]):
+            found.append(
+                f"{site.url} is not encrypted: tokens and drafts cross the network in the clear, and nobody "
+                "can sign in from another machine. Put a TLS proxy in front, and name it in PUBLIC_URL."
+            )
+        return found
+
+
+async def _health(request: Request) -> Response:
+    return JSONResponse({"status": "ok"}, headers={"Cache-Control": "no-store"})
