@@ -29,7 +29,7 @@ def main() -> None:
             "`feedback-broker install CLIENT` sets that up. Ctrl-C leaves.",
             file=sys.stderr,
         )
-    if os.environ.get("FEEDBACK_DATASET_PATH") and not options.socket:
+    if (os.environ.get("FEEDBACK_DATASET_PATH") or os.environ.get("PM_AGENT_DATA")) and not options.socket:
         from mcp_shim.dataset import hand_over_dataset  # these load subprocess, which is slow
         from mcp_shim.launch import without_settings
 

@@ -1,4 +1,4 @@
-"""Handing FEEDBACK_DATASET_PATH to `import --watch`, since nothing on agent.sock may name a file."""
+"""Handing the two data paths to `import --watch`, since nothing on agent.sock may name a file."""
 
 import fcntl
 import os
@@ -10,12 +10,13 @@ from typing import BinaryIO
 
 from mcp_shim.home import HOME_VARIABLE, Home
 
-DATASET_VARIABLE = "FEEDBACK_DATASET_PATH"
+DATASET_VARIABLES = ("FEEDBACK_DATASET_PATH", "PM_AGENT_DATA")
 
 
-def dataset_path() -> str | None:
-    path = os.environ.get(DATASET_VARIABLE)
-    return os.path.abspath(os.path.expanduser(path)) if path else None
+def dataset_paths() -> dict[str, str]:
+    """By variable, the paths that are set."""
+    given = {name: os.environ.get(name) for name in DATASET_VARIABLES}
+    return {name: os.path.abspath(os.path.expanduser(path)) for name, path in given.items() if path}
 
 
 def handover_lock(home: Home) -> str:
@@ -24,9 +25,9 @@ def handover_lock(home: Home) -> str:
 
 
 def hand_over_dataset(home: Home, environment: Mapping[str, str] = os.environ) -> None:
-    """Start the import, where the variable is set, and return at once. It outlives this process."""
-    path = dataset_path()
-    if path is None:
+    """Start the import, where a variable is set, and return at once. It outlives this process."""
+    paths = dataset_paths()
+    if not paths:
         return
     try:
         home.create()
@@ -39,11 +40,11 @@ def hand_over_dataset(home: Home, environment: Mapping[str, str] = os.environ) -
                 stdout=subprocess.DEVNULL,
                 stderr=log,
                 cwd="/",
-                env={**environment, HOME_VARIABLE: home.path, DATASET_VARIABLE: path},
+                env={**environment, HOME_VARIABLE: home.path, **paths},
                 start_new_session=True,
             )
     except OSError as error:
-        print(f"Cannot import {DATASET_VARIABLE} into {home.path} ({error.strerror}).", file=sys.stderr)
+        print(f"Cannot import {' and '.join(paths)} into {home.path} ({error.strerror}).", file=sys.stderr)
         return
     threading.Thread(target=child.wait, daemon=True).start()
 

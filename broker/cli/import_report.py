@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from broker.ingest.changes import FileChanges
 from broker.ingest.folders import spelled
+from broker.ingest.table_changes import TableChanges
 from broker.terminal.cleaning import one_line
 from broker.workflows.import_summary import skips, summarise
 from broker.workflows.revisions import ImportOutcome
@@ -11,6 +12,7 @@ from broker.workflows.watching import Refreshed
 
 # Enough of the sample's text to see that it is the right column.
 _SAMPLE_CHARACTERS = 160
+_SAMPLE_VALUE_CHARACTERS = 30
 _LISTED_EXTRA_COLUMNS = 12
 
 
@@ -31,16 +33,57 @@ def files_lines(files: Sequence[FileChanges]) -> Iterator[str]:
         yield ""
 
 
+def tables_lines(files: Sequence[TableChanges]) -> Iterator[str]:
+    for file in files:
+        reading = file.reading
+        if reading.gives_way:
+            yield one_line(f"{reading.name}: {' '.join(file.warnings)}")
+            continue
+        if reading.is_whole_file:
+            values = reading.rows[0].values
+            yield one_line(
+                f'{reading.name}: {values["kind"] or "document"} {values["id"]}, "{values["title"]}"'
+            )
+            yield from _cautions(file)
+            continue
+        yield one_line(
+            f"{reading.name} ({reading.format}): {_counted(len(reading.rows), 'row')} of {reading.kind.name}"
+        )
+        width = max(map(len, [*reading.mapping, "not read"]))
+        # A column that is called as its field needs no line of its own.
+        if same := [field for field, column in reading.mapping.items() if field == column]:
+            yield _entry("columns", ", ".join(same), width)
+        yield from (
+            _entry(field, column, width) for field, column in reading.mapping.items() if field != column
+        )
+        if reading.unread_columns:
+            yield _entry("not read", _some(reading.unread_columns), width)
+        for row in reading.rows[:1]:
+            shown = (_sample_value(value) for value in row.values.values() if value not in (None, "[]"))
+            yield _entry(f"{reading.unit} {row.place}", " · ".join(shown), width)
+        yield from _cautions(file)
+    if files:
+        yield ""
+
+
+def _sample_value(value: object) -> str:
+    words = f"{value:,.10g}" if isinstance(value, float) else str(value)
+    return words[:_SAMPLE_VALUE_CHARACTERS] + ("…" if words[_SAMPLE_VALUE_CHARACTERS:] else "")
+
+
+def _some(columns: Sequence[str]) -> str:
+    unlisted = len(columns) - _LISTED_EXTRA_COLUMNS
+    return ", ".join(columns[:_LISTED_EXTRA_COLUMNS]) + (f" and {unlisted} more" if unlisted > 0 else "")
+
+
 def _file_lines(file: FileChanges) -> Iterator[str]:
     reading, sample = file.reading, file.sample
     yield one_line(f"{reading.name} ({reading.format})")
     yield "  Columns"
     for field, columns in reading.mapping.items():
         yield _entry(field, columns)
-    if extra := reading.extra_columns:
-        unlisted = len(extra) - _LISTED_EXTRA_COLUMNS
-        more = f" and {unlisted} more" if unlisted > 0 else ""
-        yield _entry("also kept", ", ".join(extra[:_LISTED_EXTRA_COLUMNS]) + more)
+    if reading.extra_columns:
+        yield _entry("also kept", _some(reading.extra_columns))
 
     yield f"  Sample, from {reading.unit} {reading.records[0].place}"
     yield _entry("id", sample.id)
@@ -63,13 +106,19 @@ def short_file_lines(file: FileChanges) -> Iterator[str]:
     yield from _cautions(file)
 
 
+def short_table_lines(file: TableChanges) -> Iterator[str]:
+    yield one_line(f"Read {file.reading.name} as {file.reading.kind.name}")
+    yield from _cautions(file)
+
+
 def closing_lines(outcome: ImportOutcome) -> Iterator[str]:
     themes, total = outcome.themes, outcome.item_count
-    counts = summarise([outcome]).counts if outcome.files else f"{_counted(outcome.removed, 'item')} removed"
-    if themes is None:
+    was_read = outcome.files or outcome.tables
+    counts = summarise([outcome]).counts if was_read else f"{_counted(outcome.removed, 'item')} removed"
+    if not outcome.is_stored:
         yield f"Dry run, so nothing was stored. It would be: {counts}."
     else:
-        yield f"Imported: {counts}." if outcome.files else f"{counts}."
+        yield f"Imported: {counts}." if was_read else f"{counts}."
     yield from (one_line(f"Warning: {warning}") for warning in outcome.warnings)
     if themes and total:
         yield (
@@ -77,7 +126,7 @@ def closing_lines(outcome: ImportOutcome) -> Iterator[str]:
             f"{themes.unsorted:,} ({themes.unsorted / total:.0%}) unsorted."
         )
     elif themes:
-        yield "The store is now empty."
+        yield "The store now holds no feedback."
 
 
 def watch_lines(results: Sequence[Refreshed]) -> Iterator[str]:
@@ -87,23 +136,24 @@ def watch_lines(results: Sequence[Refreshed]) -> Iterator[str]:
         watch, outcome = result.watch, result.outcome
         flags = [f"--map {field}={column}" for field, column in watch.columns]
         flags += [f"--dates {watch.date_order}"] if watch.date_order else []
+        flags += [f"--as {watch.kind}"] if watch.kind else []
         yield one_line(" ".join(["Watching", spelled(watch.path), *flags]))
         if outcome:
             summary = summarise([outcome])
-            yield f"  {'Read' if outcome.themes else 'A dry run read'} it again: {summary.counts}."
+            yield f"  {'Read' if outcome.is_stored else 'A dry run read'} it again: {summary.counts}."
             warnings = (warning for warning in summary.warnings if warning not in (watch.problem or ""))
             yield from (f"  {one_line(warning)}" for warning in warnings)
         else:
             yield "  Cannot be read." if watch.problem else "  Up to date."
 
 
-def _cautions(file: FileChanges) -> Iterator[str]:
+def _cautions(file: FileChanges | TableChanges) -> Iterator[str]:
     yield from (f"  {skip}" for skip in skips(file.reading))
     yield from (f"  Warning: {one_line(warning)}" for warning in file.warnings)
 
 
-def _entry(name: str, value: str) -> str:
-    return f"    {name:<17} {one_line(value)}"
+def _entry(name: str, value: str, width: int = 17) -> str:
+    return f"    {name:<{width}} {one_line(value)}"
 
 
 def _counted(count: int, noun: str) -> str:

@@ -9,37 +9,52 @@ from typing import TYPE_CHECKING
 import click
 
 from broker.cli.output import json_option, print_json, say, warn
-from broker.ingest.vocabulary import FIELDS
+from broker.ingest.kinds import FEEDBACK, KINDS, field_name, field_names, kind_name
 from mcp_shim.home import Home
 
 if TYPE_CHECKING:
     from broker.ingest.dates import DateOrder
     from broker.workflows.revisions import Job
 
-# The fields that people are likely to call something shorter.
-_SHORT_FIELDS = {"customer": "customer_id", "segment": "customer_segment", "status": "customer_status"}
+_KINDS = (FEEDBACK, *(kind.name for kind in KINDS))
 
 
-def _parse_pairs(_: click.Context, __: click.Parameter, pairs: Sequence[str]) -> list[tuple[str, str]]:
+def _parse_kind(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
+    if name is not None and kind_name(name) is None:
+        raise click.BadParameter(f"{name!r} is no kind of file; choose from {', '.join(_KINDS)}.")
+    return name and kind_name(name)
+
+
+def _parsed_pairs(pairs: Sequence[str], kind: str | None) -> list[tuple[str, str]]:
     parsed = []
     for pair in pairs:
         field, equals, column = (part.strip() for part in pair.partition("="))
-        field = _SHORT_FIELDS.get(field.lower(), field.lower())
-        if not equals or field not in FIELDS or (field == "text" and not column):
-            raise click.BadParameter(f"{pair!r} is not FIELD=COLUMN; the fields are {', '.join(FIELDS)}.")
+        field = field.lower()
+        is_known = any(field_name(one, field) for one in ([kind] if kind else _KINDS))
+        if not (equals and is_known) or (field == "text" and not column):
+            fields = f"the fields of {kind or FEEDBACK} are {', '.join(field_names(kind or FEEDBACK))}"
+            raise click.BadParameter(f"{pair!r} is not FIELD=COLUMN; {fields}.", param_hint="'--map'")
         parsed.append((field, column))
     return parsed
 
 
-@click.command("import", epilog=f"The fields are {', '.join(FIELDS)}.")
+@click.command(
+    "import",
+    epilog="\n\n".join(f"The fields of {kind} are {', '.join(field_names(kind))}." for kind in _KINDS),
+)
 @click.argument("paths", metavar="PATH...", nargs=-1, type=click.Path(readable=False, path_type=Path))
-@click.option("--as", type=click.Choice(["feedback"]), expose_value=False, help="What the files hold.")
+@click.option(
+    "--as",
+    "kind",
+    metavar="KIND",
+    callback=_parse_kind,
+    help=f"What the files hold, in place of a guess: {', '.join(_KINDS)}.",
+)
 @click.option(
     "--map",
-    "columns",
+    "pairs",
     metavar="FIELD=COLUMN",
     multiple=True,
-    callback=_parse_pairs,
     help="Take a field from this column, or with FIELD= from none. Can be repeated.",
 )
 @click.option(
@@ -59,7 +74,8 @@ def _parse_pairs(_: click.Context, __: click.Parameter, pairs: Sequence[str]) ->
 @json_option
 def import_command(
     paths: Sequence[Path],
-    columns: Sequence[tuple[str, str]],
+    kind: str | None,
+    pairs: Sequence[str],
     date_order: "DateOrder | None",
     dry_run: bool,
     watch: bool,
@@ -67,15 +83,16 @@ def import_command(
     remove: bool,
     as_json: bool,
 ) -> None:
-    """Import feedback from CSV, JSON, workbooks, plain text, or folders of them.
+    """Import feedback, planning data and documents from CSV, JSON, workbooks, text, or folders of them.
 
-    Only a column of text is required. Importing a file again adds nothing, and updates what changed.
+    Feedback needs only a column of text. Importing a file again adds nothing, and updates what changed.
     """
+    columns = _parsed_pairs(pairs, kind)
     if remove and (watch or columns or date_order):
         raise click.UsageError("--remove reads no file; give it without --watch, --map and --dates.")
     if force and not watch:
         raise click.UsageError("--force applies only to --watch.")
-    if not paths and (not watch or columns or date_order or force):
+    if not paths and (not watch or columns or date_order or kind or force):
         raise click.UsageError("Name a file or a folder.")
     if not paths:
         return _refresh_and_list(dry_run, as_json)
@@ -90,17 +107,18 @@ def import_command(
         if remove:
             outcome = remove_paths(job, paths)
         elif watch:
-            outcome = watch_paths(job, paths, Choices(columns, date_order), force=force)
+            outcome = watch_paths(job, paths, Choices(columns, date_order, kind), force=force)
         else:
-            outcome = import_paths(job, paths, Choices(columns, date_order))
+            outcome = import_paths(job, paths, Choices(columns, date_order, kind))
     if as_json:
         return print_json(summarise([outcome]).model_dump(exclude=None if watch or remove else {"removed"}))
-    say("\n".join([*report.files_lines(outcome.files), *report.closing_lines(outcome)]))
+    read = [*report.files_lines(outcome.files), *report.tables_lines(outcome.tables)]
+    say("\n".join([*read, *report.closing_lines(outcome)]))
     if watch and not dry_run:
         say(
             "Watching: agents' tools follow each change. `import --watch` lists; `import --remove PATH` ends."
         )
-    if not (dry_run or remove):
+    if outcome.files and not dry_run:
         say("Next: run `feedback-broker` to open the inbox, and ask your agent to list the themes.")
     return None
 
@@ -115,22 +133,22 @@ def import_and_report(home: Home, paths: Sequence[Path]) -> None:
         outcome = import_paths(job, paths, Choices())
     for file in outcome.files:
         say("\n".join(report.short_file_lines(file)))
+    for table in outcome.tables:
+        say("\n".join(report.short_table_lines(table)))
     say("\n".join(report.closing_lines(outcome)))
 
 
 def _refresh_and_list(dry_run: bool, as_json: bool) -> None:
-    """Shims run this too, to have FEEDBACK_DATASET_PATH watched."""
+    """Shims run this too, to have FEEDBACK_DATASET_PATH and PM_AGENT_DATA watched."""
     from broker.cli import import_report as report
     from broker.ingest.folders import has_changed
     from broker.workflows.import_summary import summarise_refresh
     from broker.workflows.watching import refresh
-    from mcp_shim.dataset import dataset_path
+    from mcp_shim.dataset import dataset_paths
 
-    named = dataset_path()
+    named = list(map(Path, dataset_paths().values()))
     with _job(Home(), dry_run) as job:
-        results = refresh(
-            job, lambda watch: bool(watch.problem) or has_changed(watch), Path(named) if named else None
-        )
+        results = refresh(job, lambda watch: bool(watch.problem) or has_changed(watch), named)
     if as_json:
         print_json(summarise_refresh(results).model_dump())
     else:

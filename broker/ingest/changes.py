@@ -73,6 +73,11 @@ class Changes:
     def paths(self) -> list[str]:
         return sorted({origin.file.path for origin in self._origins.values()})
 
+    @property
+    def parts(self) -> set[tuple[str, str]]:
+        """Each path and sheet that supplies an item."""
+        return {origin.file.part for origin in self._origins.values()}
+
     def item(self, item_id: str) -> Item:
         return self._items[item_id]
 

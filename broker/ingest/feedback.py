@@ -43,12 +43,15 @@ class Reading:
 def read_feedback(path: Path, choices: Choices) -> list[Reading]:
     """One reading, or one for each sheet of a workbook that holds feedback."""
     try:
-        tables = read_tables(path)
-        if len(tables) == 1 and not tables[0].sheet:
-            return [_read(path, tables[0], choices)]
-        return _read_sheets(path, tables, choices)
+        return read_feedback_tables(path, read_tables(path), choices)
     except UnreadableError as error:
         raise BrokerError(f"{spelled(path)} {error}") from None
+
+
+def read_feedback_tables(path: Path, tables: Sequence[Table], choices: Choices) -> list[Reading]:
+    if len(tables) == 1 and not tables[0].sheet:
+        return [_read(path, tables[0], choices)]
+    return _read_sheets(path, tables, choices)
 
 
 def _read_sheets(path: Path, tables: Sequence[Table], choices: Choices) -> list[Reading]:

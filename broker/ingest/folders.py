@@ -9,7 +9,20 @@ from broker.errors import BrokerError
 from broker.product.watches import Watch
 
 # What is read from a folder. A file that is named outright is read whatever it is called.
-SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods", ".txt")
+SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+    ".ods",
+    ".txt",
+    ".md",
+    ".markdown",
+)
 # Hidden files, the lock file that Excel keeps beside an open workbook, and what macOS adds to a zip.
 _UNSEEN = (".", "~$", "__MACOSX")
 

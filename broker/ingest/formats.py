@@ -1,9 +1,10 @@
 """From a path to a table, by whichever reader the file's content calls for."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
-from broker.ingest.decoding import decode
+from broker.ingest.decoding import Decoded, decode
 from broker.ingest.delimited import is_table, read_delimited
 from broker.ingest.nested import read_json
 from broker.ingest.notes import read_notes
@@ -23,18 +24,33 @@ def read_tables(path: Path) -> list[Table]:
     data = _read_bytes(path)
     if is_workbook(data):
         return read_workbook(data)
-    decoded = decode(data)
-    text = decoded.text.lstrip("\ufeff").replace("\x00", "").replace("\r\n", "\n").replace("\r", "\n")
+    decoded = _decoded(data)
+    text = decoded.text
     if fenced := _CODE_FENCE.fullmatch(text):
         text = fenced[1]
-    table = _read_text(text, path.suffix.lower())
-    table.format += f", {decoded.encoding}"
+    tables = _tables_in(text, path.suffix.lower())
+    for table in tables:
+        table.format += f", {decoded.encoding}"
     if decoded.warning:
-        table.warnings.insert(0, decoded.warning)
-    return [table]
+        tables[0].warnings.insert(0, decoded.warning)
+    return tables
 
 
-def _read_text(text: str, suffix: str) -> Table:
+def read_text(path: Path) -> Decoded:
+    """The whole of a text file, with plain line ends."""
+    data = _read_bytes(path)
+    if is_workbook(data) or data.startswith(b"%PDF-"):
+        raise UnreadableError("is neither Markdown nor plain text; save it as one of those.")
+    return _decoded(data)
+
+
+def _decoded(data: bytes) -> Decoded:
+    decoded = decode(data)
+    text = decoded.text.lstrip("\ufeff").replace("\x00", "").replace("\r\n", "\n").replace("\r", "\n")
+    return replace(decoded, text=text)
+
+
+def _tables_in(text: str, suffix: str) -> list[Table]:
     if not text.strip():
         raise UnreadableError("is empty; export it again.")
     if _LOOKS_LIKE_MARKUP.match(text):
@@ -46,7 +62,7 @@ def _read_text(text: str, suffix: str) -> Table:
         table.ending = "whole line"
     elif table.ending != "short line":
         table.ending = "open line"
-    return table
+    return [table]
 
 
 def _read_bytes(path: Path) -> bytes:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from broker.ingest.headers import column_names
+from broker.ingest.kinds import is_heading
 from broker.ingest.vocabulary import names_text, plain
 
 _ROW_KEYS = ("values", "data", "rows")
@@ -44,6 +45,6 @@ def _from_columns(value: dict[str, Any]) -> list[dict[str, Any]] | None:
     rows = next(iter(columns.values())).keys()
     is_even = all(cells.keys() == rows for cells in columns.values())
     is_flat = not any(isinstance(cell, dict) for cells in columns.values() for cell in cells.values())
-    if not (is_even and is_flat and any(map(names_text, columns))):
+    if not (is_even and is_flat and any(names_text(name) or is_heading(name) for name in columns)):
         return None
     return [{name: cells[row] for name, cells in columns.items()} for row in rows]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from broker.ingest.kinds import is_heading
 from broker.ingest.vocabulary import FIELDS, name_rank, names_text, plain
 
 Cells = Sequence[str]
@@ -21,7 +22,9 @@ _SUBHEADINGS = {"response", "open ended response"}
 def known_names(cells: Cells) -> int:
     """How much the row reads like a header. A name for the text counts twice."""
     names = {cell for cell in cells if 0 < len(cell) <= MAX_NAME_CHARACTERS}
-    known = sum(any(name_rank(field, name) is not None for field in FIELDS) for name in names)
+    known = sum(
+        is_heading(name) or any(name_rank(field, name) is not None for field in FIELDS) for name in names
+    )
     return known + any(map(names_text, names))
 
 

@@ -25,6 +25,8 @@ class Choices:
     # Pairs of field and column. No column means that the field stays empty.
     columns: Sequence[tuple[str, str]] = ()
     date_order: DateOrder | None = None
+    # What the files hold, by the kind's first name.
+    kind: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

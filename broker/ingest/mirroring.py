@@ -4,11 +4,13 @@ A file that is cut at the end of a row looks like one whose last rows were delet
 also loses the PM's work on it, so where the two cannot be told apart the items stay, and the PM is told.
 """
 
+import os
 import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from broker.errors import BrokerError
 from broker.ingest.changes import Changes, FileChanges
@@ -20,10 +22,12 @@ from broker.product.origins import Origin
 FEW_ROWS = 2
 SMALL_SHARE = 0.05
 
+_File = TypeVar("_File")
+
 
 @dataclass(frozen=True, slots=True)
-class Mirrored:
-    files: list[FileChanges]
+class Mirrored(Generic[_File]):
+    files: list[_File]
     # Why items were kept that the path no longer holds.
     doubts: list[str]
 
@@ -40,9 +44,11 @@ class _Earlier:
         return {origin.item_id: origin.place for origin in self.origins}
 
 
-def mirror(changes: Changes, path: Path, readings: Sequence[Reading], *, force: bool) -> Mirrored:
+def mirror(
+    changes: Changes, path: Path, readings: Sequence[Reading], *, force: bool
+) -> Mirrored[FileChanges]:
     """Take in the readings of all that is at the path, and withdraw what it no longer holds."""
-    remedy = f"if that is meant, run `feedback-broker import --watch --force {shlex.quote(spelled(path))}`"
+    remedy = how_to_force(path)
     earlier: defaultdict[tuple[str, str], _Earlier] = defaultdict(_Earlier)
     for origin in changes.origins_within(path):
         earlier[origin.file.part].origins.append(origin)
@@ -67,6 +73,10 @@ def mirror(changes: Changes, path: Path, readings: Sequence[Reading], *, force: 
     return Mirrored(files, doubts)
 
 
+def how_to_force(path: Path) -> str:
+    return f"if that is meant, run `feedback-broker import --watch --force {shlex.quote(spelled(path))}`"
+
+
 def _breaks_off(reading: Reading, earlier: _Earlier) -> bool:
     """Many whole files lack a last line end, so it takes a second sign."""
     if reading.ending not in ("open line", "short line") or not earlier.origins:
@@ -83,7 +93,7 @@ def _breaks_off(reading: Reading, earlier: _Earlier) -> bool:
 
 def _doubt(of_file: Sequence[Reading], sheet: str, earlier: _Earlier, lost: set[str]) -> str | None:
     if not of_file:
-        return "is missing"
+        return "no longer reads as feedback" if os.path.exists(earlier.origins[0].file.path) else "is missing"
     if sheet in of_file[0].unread_sheets:
         return f'gave no feedback from the sheet "{sheet}"'
     reading = next((reading for reading in of_file if reading.file.sheet == sheet), None)

@@ -2,14 +2,16 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from broker.ingest.answers import answer_cells
 from broker.ingest.envelopes import Contents, open_envelope
 from broker.ingest.figures import unmistakable
 from broker.ingest.grids import grid_records
+from broker.ingest.kinds import FEEDBACK, list_kind
 from broker.ingest.positions import Positions
-from broker.ingest.tables import MAX_CELL_CHARACTERS, MAX_NESTING, Row, Skip, Table, UnreadableError
+from broker.ingest.tables import MAX_CELL_CHARACTERS, MAX_NESTING, Joined, Row, Skip, Table, UnreadableError
 from broker.ingest.vocabulary import ANSWER_LISTS, SIDES, plain
 
 # Numbers stay as they are written: a long id would lose digits as a float.
@@ -21,8 +23,31 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _TOO_DEEP = f"is nested more than {MAX_NESTING} levels deep; export the feedback as a flat list."
 
 
-def read_json(text: str) -> Table:
+def read_json(text: str) -> list[Table]:
+    """One table or, of `{"features": […], "metrics": […]}`, one for each list, as for a workbook's sheets."""
     values = _parse(text)
+    if len(values) == 1 and (lists := _lists_by_kind(values[0][2])):
+        return [
+            _filled(Table("JSON", "record", [], [], sheet=key * (len(lists) > 1)), enumerate(records, 1))
+            for key, records in lists.items()
+        ]
+    return [_one_table(text, values)]
+
+
+def _lists_by_kind(value: object) -> dict[str, list[Any]]:
+    """The object's lists of records, where each is named for a kind and not all are feedback."""
+    if not isinstance(value, dict) or any(plain(key) in ("id", "text") for key in value):
+        return {}
+    lists = {
+        key: part
+        for key, part in value.items()
+        if isinstance(part, list) and part and all(isinstance(record, dict) for record in part)
+    }
+    kinds = set(map(list_kind, lists))
+    return {_storable(key): lists[key] for key in lists} if None not in kinds and kinds - {FEEDBACK} else {}
+
+
+def _one_table(text: str, values: list[tuple[int, int, Any]]) -> Table:
     stream = len(values) > 1
     found: list[tuple[int, Any]] = []
     contents = Contents({})
@@ -40,7 +65,10 @@ def read_json(text: str) -> Table:
         table.ending = "whole line"
     if not stream and len({line for line, _ in found}) < len(found):
         table.unit, found = "record", list(enumerate((record for _, record in found), 1))
+    return _filled(table, found)
 
+
+def _filled(table: Table, found: Iterable[tuple[int, Any]]) -> Table:
     columns: dict[str, None] = {}
     for place, record in found:
         if isinstance(record, dict | str):
@@ -76,6 +104,9 @@ def flatten(record: dict[str, Any], prefix: str = "", depth: int = 1) -> dict[st
             raise UnreadableError(
                 f'has a value of over {MAX_CELL_CHARACTERS:,} characters under "{name}"; shorten it.'
             )
+        if isinstance(value, list) and all(isinstance(part, str) for part in value):
+            cells[name] = joined = Joined(cells[name])
+            joined.parts = value
     return cells
 
 

@@ -24,6 +24,12 @@ class UnreadableError(BrokerError):
     """A file cannot be imported. The message goes on from the file's name: "is empty; …"."""
 
 
+class Joined(str):
+    """A JSON list of strings as one cell. It keeps its parts, as they may hold commas themselves."""
+
+    parts: Sequence[str] = ()
+
+
 @dataclass(frozen=True, slots=True)
 class Row:
     # The line on which the row starts or, where records share a line, its number among them.

@@ -31,6 +31,10 @@ class BacklogItem:
     def is_done(self) -> bool:
         return self.status == "done"
 
+    @property
+    def is_open(self) -> bool:
+        return self.status not in ("done", "cancelled")
+
 
 @dataclass(frozen=True, slots=True)
 class Engineer:
@@ -42,6 +46,7 @@ class Engineer:
     allocation_percent: float | None = None
     pto_days: float | None = None
     carry_over_points: float | None = None
+    carry_over_items: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,5 +73,5 @@ class Sprint:
 
 BACKLOG = RecordTable("backlog", BacklogItem, ("id",))
 ROSTER = RecordTable("roster", Engineer, ("engineer_id",))
-DEPENDENCIES = RecordTable("dependencies", Dependency, ("item_id", "target_id", "type"))
+DEPENDENCIES = RecordTable("dependencies", Dependency, ("item_id", "target_id"))
 SPRINTS = RecordTable("sprints", Sprint, ("sprint_id",))

@@ -11,9 +11,10 @@ from typing import Literal
 @dataclass(frozen=True, slots=True)
 class Watch:
     path: Path
-    # What --map and --dates said.
+    # What --map, --dates and --as said.
     columns: tuple[tuple[str, str], ...] = ()
     date_order: Literal["day-first", "month-first"] | None = None
+    kind: str | None = None
     # The state of the path when it was last read, and why the store fell short of it, if it did.
     stamp: str = ""
     problem: str | None = None
@@ -25,6 +26,7 @@ def all_watches(db: sqlite3.Connection) -> list[Watch]:
             Path(os.fsdecode(row["path"])),
             tuple((field, column) for field, column in json.loads(row["columns"])),
             row["date_order"],
+            row["kind"],
             row["stamp"],
             row["problem"],
         )
@@ -34,8 +36,15 @@ def all_watches(db: sqlite3.Connection) -> list[Watch]:
 
 def write_watch(db: sqlite3.Connection, watch: Watch) -> None:
     db.execute(
-        "REPLACE INTO watches (path, columns, date_order, stamp, problem) VALUES (?, ?, ?, ?, ?)",
-        (os.fsencode(watch.path), json.dumps(watch.columns), watch.date_order, watch.stamp, watch.problem),
+        "REPLACE INTO watches (path, columns, date_order, kind, stamp, problem) VALUES (?, ?, ?, ?, ?, ?)",
+        (
+            os.fsencode(watch.path),
+            json.dumps(watch.columns),
+            watch.date_order,
+            watch.kind,
+            watch.stamp,
+            watch.problem,
+        ),
     )
 
 

@@ -3,16 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from broker.ingest.feedback import Reading
+from broker.ingest.changes import FileChanges
 from broker.ingest.folders import spelled
+from broker.ingest.paths import AnyReading
 from broker.ingest.summaries import ImportSummary, RefreshSummary
+from broker.ingest.table_changes import TableChanges
 from broker.ingest.tables import name_places
 from broker.workflows.revisions import ImportOutcome
 from broker.workflows.watching import Refreshed
 
 
 def summarise(outcomes: Sequence[ImportOutcome]) -> ImportSummary:
-    files = [file for outcome in outcomes for file in outcome.files]
+    files: list[FileChanges | TableChanges] = [file for outcome in outcomes for file in outcome.files]
+    files += [file for outcome in outcomes for file in outcome.tables]
     of_files = [
         f"{file.reading.name}: {warning}"
         for file in files
@@ -36,7 +39,7 @@ def summarise_refresh(results: Sequence[Refreshed]) -> RefreshSummary:
     return RefreshSummary(**dict(summary), watched=[spelled(result.watch.path) for result in results])
 
 
-def skips(reading: Reading) -> Iterator[str]:
+def skips(reading: AnyReading) -> Iterator[str]:
     places = defaultdict(list)
     for skip in reading.skipped:
         places[skip.reason].append(skip.place)

@@ -1,21 +1,29 @@
-"""One change to the feedback in the store: worked out under the import lock, then committed whole."""
+"""One change to what the store has imported: worked out under the import lock, then committed whole."""
 
 import os
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from broker.database import snapshot, transaction
 from broker.ingest.changes import Changes, FileChanges
+from broker.ingest.feedback import Reading
+from broker.ingest.kinds import FEEDBACK
+from broker.ingest.paths import AnyReading, kind_of
+from broker.ingest.table_changes import KIND_OF_TABLE, Supplies, TableChanges
 from broker.locks import create_home, file_lock
 from broker.product.database import PRODUCT
+from broker.product.documents import DOCUMENTS
 from broker.product.items import all_items, count_items, delete_items, write_items
 from broker.product.origins import all_origins, delete_origins, write_origins
+from broker.product.supplies import all_supplies, replace_supplies
 from broker.product.watches import Watch, all_watches, delete_watch, write_watch
 from broker.progress import Progress
 from broker.settings import EmbedderChoice
+from broker.workflows.documents import index_documents, plan_documents
 from broker.workflows.guiding import apply_guided, plan_guided
 from broker.workflows.theming import ThemeOutcome
 from mcp_shim.home import Home
@@ -35,18 +43,21 @@ class Job:
 
 @dataclass(frozen=True, slots=True)
 class ImportOutcome:
+    # The files of feedback, and those of other kinds.
     files: Sequence[FileChanges]
+    tables: Sequence[TableChanges]
     removed: int
     # Those that are about no one file.
     warnings: list[str]
-    # None in a dry run.
-    themes: ThemeOutcome | None
+    is_stored: bool = False
+    # None in a dry run, and where no feedback was read or removed.
+    themes: ThemeOutcome | None = None
     # In the whole store, afterwards.
-    item_count: int
+    item_count: int = 0
 
 
 class Revision:
-    """Alter `changes` and `watches`, then commit."""
+    """Alter `changes`, `supplies` and `watches`, then commit."""
 
     def __init__(self, job: Job, db: sqlite3.Connection | None) -> None:
         self._job, self._db = job, db
@@ -61,32 +72,73 @@ class Revision:
         with snapshot(self._db):
             return Changes(all_items(self._db), all_origins(self._db))
 
+    @cached_property
+    def supplies(self) -> Supplies:
+        return Supplies(all_supplies(self._db) if self._db else [])
+
+    def double_readings(self, readings: Sequence[AnyReading]) -> Iterator[str]:
+        """A warning for each file that the store also holds as another kind, after a wrong guess or --as."""
+        kinds = defaultdict(set)
+        for supply in self.supplies.all():
+            kinds[supply.path, supply.sheet].add(KIND_OF_TABLE[supply.table].name)
+        for part in self.changes.parts if kinds else ():
+            kinds[part].add(FEEDBACK)
+        for reading in readings:
+            part = reading.file.part if isinstance(reading, Reading) else (reading.path, reading.sheet)
+            if others := sorted(kinds[part] - {kind_of(reading)}):
+                yield (
+                    f"{reading.name} was also imported as {' and '.join(others)}; to keep one reading, "
+                    "`import --remove` it, and import it again."
+                )
+
     def commit(
         self,
         files: Sequence[FileChanges],
+        tables: Sequence[TableChanges],
         warnings: Sequence[str],
         before_removing: Callable[[], None] = lambda: None,
     ) -> ImportOutcome:
         """`before_removing` is called at the last moment, and can raise to store nothing."""
         job, db, changes = self._job, self._db, self.changes
         written, removed = changes.items, changes.removed
+        records = self.supplies.records()
+        outcome = ImportOutcome(
+            files, tables, len(removed) + sum(len(one.removed) for one in records), list(warnings)
+        )
         if db is None or job.dry_run:
-            return ImportOutcome(files, len(removed), list(warnings), None, 0)
-        plan = plan_guided(db, written, removed, embedder=job.embedder, progress=job.progress)
+            return outcome
+        plan, index = None, None
+        if files or removed:
+            plan = plan_guided(db, written, removed, embedder=job.embedder, progress=job.progress)
+        if documents := next((one for one in records if one.kind.table is DOCUMENTS), None):
+            index = plan_documents(db, documents.written, embedder=job.embedder, progress=job.progress)
         job.progress.begin("Saving")
-        if removed:
+        if outcome.removed:
             before_removing()
         with transaction(db):
             write_items(db, written)
             write_origins(db, changes.origins)
             delete_origins(db, changes.withdrawn)
             delete_items(db, removed)
+            replace_supplies(db, *self.supplies.differences())
+            for change in records:
+                change.kind.table.delete(db, change.removed)
+                change.kind.table.write(db, change.written)
+            if index:
+                index_documents(db, index)
             for watch in self._watched:
                 delete_watch(db, watch.path)
             for watch in self.watches.values():
                 write_watch(db, watch)
-            themes = apply_guided(db, plan)
-            return ImportOutcome(files, len(removed), [*warnings, *themes.warnings], themes, count_items(db))
+            themes = apply_guided(db, plan) if plan else None
+            later = dict.fromkeys(warning for one in (themes, index) if one for warning in one.warnings)
+            return replace(
+                outcome,
+                warnings=[*warnings, *later],
+                is_stored=True,
+                themes=themes,
+                item_count=count_items(db),
+            )
 
     def commit_only(self, watch: Watch) -> None:
         """Store how a watch stands, and nothing else."""

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from broker.errors import BrokerError
 from broker.ingest.folders import absolute, spelled, stamp
+from broker.ingest.kinds import FEEDBACK
 from broker.ingest.mapping import Choices
 from broker.ingest.mirroring import mirror
+from broker.ingest.paths import read_paths, sorted_out
+from broker.ingest.table_mirroring import mirror_tables
 from broker.product.watches import Watch
-from broker.workflows.importing import read_paths
 from broker.workflows.revisions import ImportOutcome, Job, Revision, revising
 
 
@@ -33,18 +35,19 @@ def watch_paths(job: Job, paths: Sequence[Path], choices: Choices, *, force: boo
                 watch,
                 columns=tuple(choices.columns) or watch.columns,
                 date_order=choices.date_order or watch.date_order,
+                kind=choices.kind or watch.kind,
             )
             for watch in watches
         ]
         return _mirror(job, revision, chosen, force=force)
 
 
-def refresh(job: Job, is_due: Callable[[Watch], bool], also: Path | None = None) -> list[Refreshed]:
+def refresh(job: Job, is_due: Callable[[Watch], bool], also: Sequence[Path] = ()) -> list[Refreshed]:
     """Read each watched path that is due. A failure is kept with its watch, and holds up no other.
 
-    `also` is watched from now on, even where it cannot be read yet.
+    Those in `also` are watched from now on, even where they cannot be read yet.
     """
-    extra = [absolute(also)] if also else []
+    extra = list(map(absolute, also))
     with revising(job) as revision:
         paths = dict.fromkeys([*revision.watches, *extra])
     results = []
@@ -72,18 +75,25 @@ def _refresh(job: Job, revision: Revision, watch: Watch) -> Refreshed:
 
 
 def _mirror(job: Job, revision: Revision, watches: Sequence[Watch], *, force: bool) -> ImportOutcome:
-    files, warnings, stamps = [], [], {}
+    files, tables, warnings, stamps = [], [], [], {}
     for watch in watches:
         # Taken first, so that a write during the reading counts as a change.
         stamps[watch.path] = stamp(watch.path)
         readings, passed_over = read_paths(
-            [watch.path], Choices(watch.columns, watch.date_order), job.progress
+            [watch.path], Choices(watch.columns, watch.date_order, watch.kind), job.progress
         )
-        mirrored = mirror(revision.changes, watch.path, readings, force=force)
-        files += mirrored.files
-        warnings += passed_over + mirrored.doubts
+        feedback, others = sorted_out(readings)
+        rows = mirror_tables(revision.supplies, watch.path, others, kind=watch.kind, force=force)
+        tables += rows.files
+        doubts = rows.doubts
+        # A folder that is watched for its documents has no say over the feedback that lies in it.
+        if watch.kind in (None, FEEDBACK):
+            items = mirror(revision.changes, watch.path, feedback, force=force)
+            files += items.files
+            doubts = items.doubts + doubts
+        warnings += [*passed_over, *doubts, *revision.double_readings(readings)]
         revision.watches[watch.path] = replace(
-            watch, stamp=stamps[watch.path], problem=" ".join(mirrored.doubts) or None
+            watch, stamp=stamps[watch.path], problem=" ".join(doubts) or None
         )
 
     def require_stillness() -> None:
@@ -91,4 +101,4 @@ def _mirror(job: Job, revision: Revision, watches: Sequence[Watch], *, force: bo
             if stamp(path) != before:
                 raise BrokerError(f"{spelled(path)} is still being written; try again once it is whole.")
 
-    return revision.commit(files, warnings, before_removing=require_stillness)
+    return revision.commit(files, tables, warnings, before_removing=require_stillness)

@@ -74,7 +74,7 @@ def test_an_unknown_field_is_a_wrong_call(cli, file):
 @pytest.mark.parametrize(
     ("flags", "advice"),
     [
-        (["--as", "docs"], "'feedback'"),
+        (["--as", "slides"], "choose from feedback, product_backlog"),
         (["--remove", "--watch"], "without --watch"),
         (["--force"], "only to --watch"),
     ],
@@ -85,7 +85,9 @@ def test_flags_that_cannot_be_obeyed_are_a_wrong_call(cli, file, flags, advice):
 
 def test_a_watch_is_listed_until_it_is_removed(cli, file):
     cli("import", "--watch", file, "--as", "feedback", "--dates", "day-first")
-    assert cli("import", "--watch").stdout == f"Watching {file} --dates day-first\n  Up to date.\n"
+    assert (
+        cli("import", "--watch").stdout == f"Watching {file} --dates day-first --as feedback\n  Up to date.\n"
+    )
     file.unlink()
     assert "--remove PATH` ends the watch" in cli("import", "--watch", exit_code=1).stderr
     assert json.loads(cli("import", "--remove", file, "--json").stdout)["removed"] == 1

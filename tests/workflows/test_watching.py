@@ -206,7 +206,7 @@ def test_a_watch_keeps_its_choices_and_follows_a_link(job, home, tmp_path, store
 
 
 def test_one_failing_watch_holds_up_no_other(job, watched, tmp_path, stored):
-    refresh(job, has_changed, also=tmp_path / "absent.csv")
+    refresh(job, has_changed, also=[tmp_path / "absent.csv"])
     watched.write_text(as_csv(ROWS[1:]))
     absent, live = refresh(job, lambda _: True)
     assert ("does not exist" in absent.watch.problem, live.outcome.removed) == (True, 1)

@@ -41,6 +41,7 @@ CREATE TABLE watches (
     path       BLOB PRIMARY KEY,  -- absolute, in the file system's own bytes
     columns    TEXT NOT NULL,     -- --map, as a JSON list of [field, column]
     date_order TEXT CHECK (date_order IN ('day-first', 'month-first')),
+    kind       TEXT,              -- --as
     stamp      TEXT NOT NULL,     -- of the path's sizes and times when it was last read
     problem    TEXT               -- why the store does not match what was read then
 ) STRICT;

@@ -4,7 +4,7 @@ CREATE TABLE backlog (
     id                   TEXT NOT NULL PRIMARY KEY,
     title                TEXT NOT NULL,
     description          TEXT,
-    status               TEXT,  -- proposed, planned, in_progress, done, or the file's own word
+    status               TEXT,  -- proposed, planned, in_progress, done, cancelled, or the file's own word
     priority             TEXT,
     effort_points        REAL,
     business_value_score REAL,  -- 1 to 10
@@ -26,7 +26,8 @@ CREATE TABLE roster (
     total_capacity_points REAL,
     allocation_percent    REAL,
     pto_days              REAL,
-    carry_over_points     REAL
+    carry_over_points     REAL,
+    carry_over_items      TEXT NOT NULL DEFAULT '[]'  -- their ids, where the file gives them
 ) STRICT;
 
 -- item_id depends on target_id.
@@ -36,7 +37,7 @@ CREATE TABLE dependencies (
     type          TEXT NOT NULL DEFAULT 'blocks' CHECK (type IN ('blocks', 'soft', 'external')),
     external_team TEXT,
     external_eta  TEXT,  -- a day, or the file's own word, such as TBD
-    PRIMARY KEY (item_id, target_id, type)
+    PRIMARY KEY (item_id, target_id)
 ) STRICT;
 
 CREATE TABLE sprints (

@@ -1,0 +1,134 @@
+"""Which columns of a table give a kind's fields, and which kind a table is. In doubt, it is feedback."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from broker.ingest.columns import describe_columns
+from broker.ingest.kinds import BY_NAME, KINDS, Field, Kind, kind_name, letters
+from broker.ingest.tables import Table, UnreadableError, name_choices
+from broker.ingest.vocabulary import names_text, plain
+from broker.product.account_rows import ACCOUNTS
+
+# The weights of a guess. Two signs in our own spelling are enough, or three in another tool's, or one and a
+# name such as "Q4 backlog", or the kind's very name. A tracker's export, with story points, stays feedback.
+_ENOUGH = 8
+_OUR_SIGN, _OTHER_SIGN, _HINTED, _NAMED = 4, 3, 6, 10
+_MAYBE_FEEDBACK, _SURE_FEEDBACK = 4, 12
+_SURE_TEXT = {"text", "feedback", "review", "verbatim", "complaint", "quote", "message"}
+# Any export has these, so they are signs of nothing.
+_COMMON = {"id", "name", "status", "team", "date", "number", "source", "from", "to", "target", "value"}
+# A file with one of these words in its name holds what customers said, whatever else it is called.
+FEEDBACK_WORDS = frozenset(
+    plain(
+        "feedback review reviews ticket tickets support survey nps comments requests complaints quotes"
+    ).split()
+)
+_FILLER = {"product", "team", "sample", "map", "history"}
+
+Pairs = Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    # For each field that was found, its columns: one, or each documented spelling that the file uses.
+    columns: dict[str, list[str]]
+    # The fields that go by a documented spelling, or that the user named.
+    certain: frozenset[str]
+
+    @property
+    def used(self) -> set[str]:
+        return {column for columns in self.columns.values() for column in columns}
+
+
+def match_columns(kind: Kind, table: Table, pairs: Pairs) -> Match:
+    given = {
+        field.name: [_named_column(column, table)] if column else []
+        for spelling, column in pairs
+        if (field := kind.field(spelling))
+    }
+    free = [column for column in table.columns if [column] not in given.values()]
+    found = {
+        field.name: columns
+        for field in kind.fields
+        if field.name not in given and (columns := _called(field.documented, free))
+    }
+    match = Match(given | found, frozenset([*given, *found]))
+    for field in kind.fields:
+        if field.name not in match.columns and (column := _likeliest(field, free, match)):
+            match.columns[field.name] = [column]
+    return match
+
+
+def lacking(kind: Kind, match: Match) -> tuple[str, ...] | None:
+    """A group of fields of which the table has none, though every row needs one."""
+    return next((group for group in kind.needs if not any(map(match.columns.get, group))), None)
+
+
+def guess_kind(table: Table, file_stem: str, pairs: Pairs) -> Kind | None:
+    """None stands for feedback. A sheet goes by its own name, and failing that by its file's."""
+    names = [table.sheet, file_stem]
+    named = next(filter(None, map(kind_name, names)), None)
+    words = set(plain(" ".join(names)).split())
+    present = [
+        (field, column) for field, column in pairs if not column or _called([letters(column)], table.columns)
+    ]
+    scores = {}
+    for kind in KINDS:
+        # To map a column to a field that the kind lacks says that the table is of another.
+        if kind.signs and all(kind.field(field) for field, column in present if column):
+            is_hinted = any(set(name.split("_")) - _FILLER <= words for name in kind.names)
+            for_name = _NAMED if named == kind.name else _HINTED * (is_hinted and not words & FEEDBACK_WORDS)
+            scores[kind.name] = _score(kind, table, present, for_name)
+    best = max(scores, key=lambda name: scores[name], default=None)
+    return BY_NAME[best] if best and scores[best] >= _ENOUGH else None
+
+
+def feedback_columns(table: Table, match: Match) -> list[str]:
+    """The columns that give no field, and could hold what a customer said."""
+    used = match.used
+    return [
+        column.name
+        for column in describe_columns(table)
+        if column.name not in used
+        and (names_text(column.heading) or column.is_question or column.is_prose or column.is_written_out)
+    ]
+
+
+def _score(kind: Kind, table: Table, pairs: Pairs, for_name: int) -> int:
+    """How surely the table is of the kind."""
+    match = match_columns(kind, table, pairs)
+    if lacking(kind, match) and (table.rows or for_name < _NAMED):
+        return 0
+    score = for_name
+    for sign in kind.signs:
+        if columns := match.columns.get(sign):
+            score += _OUR_SIGN if sign in match.certain else _OTHER_SIGN * (plain(columns[0]) not in _COMMON)
+    if score < _ENOUGH or not (texts := feedback_columns(table, match)):
+        return score
+    is_sure = any(plain(name).rpartition(" ")[2] in _SURE_TEXT for name in texts)
+    # Feedback often carries all of its account's columns.
+    if kind.table is ACCOUNTS and (is_sure or not for_name):
+        return 0
+    return score - (_SURE_FEEDBACK if is_sure else _MAYBE_FEEDBACK)
+
+
+def _called(names: Sequence[str], columns: Sequence[str]) -> list[str]:
+    """The columns with these names, in the names' order. The brackets in "ARR (USD)" are ignored."""
+    spelled = {
+        column: (letters(column), letters(re.sub(r"(?<=.)\(.*\)\s*$", "", column))) for column in columns
+    }
+    return list(dict.fromkeys(c for name in names for c in columns if name in spelled[c]))
+
+
+def _likeliest(field: Field, free: Sequence[str], match: Match) -> str | None:
+    used = match.used
+    return next((column for column in _called(field.names, free) if column not in used), None)
+
+
+def _named_column(wanted: str, table: Table) -> str:
+    if wanted in table.columns:
+        return wanted
+    if alike := _called([letters(wanted)], table.columns):
+        return alike[0]
+    raise UnreadableError(f'has no column "{wanted}"; give --map one of {name_choices(table.columns)}.')

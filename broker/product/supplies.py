@@ -1,0 +1,38 @@
+"""What each file said of each planning row, account and document."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Supply:
+    # Rises with each import that changes the supply. The highest has the last word on a field.
+    number: int
+    table: str
+    key: str
+    path: str
+    sheet: str
+    place: int
+    values: Mapping[str, Any]
+
+
+def all_supplies(db: sqlite3.Connection) -> list[Supply]:
+    rows = db.execute("SELECT number, kind, key, path, sheet, place, fields FROM supplies ORDER BY number")
+    return [
+        Supply(number, table, key, path, sheet, place, json.loads(fields))
+        for number, table, key, path, sheet, place, fields in rows
+    ]
+
+
+def replace_supplies(db: sqlite3.Connection, old: Iterable[Supply], new: Iterable[Supply]) -> None:
+    db.executemany("DELETE FROM supplies WHERE number = ?", ((supply.number,) for supply in old))
+    db.executemany(
+        "INSERT INTO supplies (number, kind, key, path, sheet, place, fields) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (
+            (one.number, one.table, one.key, one.path, one.sheet, one.place, json.dumps(one.values))
+            for one in new
+        ),
+    )
