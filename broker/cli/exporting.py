@@ -18,7 +18,7 @@ from mcp_shim.home import Home
 
 
 @click.command("export")
-@click.argument("what", type=click.Choice(["items", "themes", "drafts", "history"]))
+@click.argument("what", type=click.Choice(["items", "themes", "drafts", "history", "gaps"]))
 @click.option("--format", "format_name", type=click.Choice(list(WRITERS)), help="jsonl unless given.")
 @click.option(
     "--output",
@@ -26,14 +26,14 @@ from mcp_shim.home import Home
     type=click.Path(readable=False, path_type=Path),
     help="Write to this file, and not to standard output.",
 )
-@click.option("--id", "request_ids", metavar="ID", multiple=True, help="Of drafts: only this draft or brief.")
+@click.option("--id", "ids", metavar="ID", multiple=True, help="Only this draft, brief or gap.")
 @json_option
 def export_command(
-    what: str, format_name: str | None, output: Path | None, request_ids: tuple[str, ...], as_json: bool
+    what: str, format_name: str | None, output: Path | None, ids: tuple[str, ...], as_json: bool
 ) -> None:
-    """Write out the items, the themes, the approved drafts, or the history of decisions."""
-    if request_ids and what != "drafts":
-        raise click.UsageError("--id picks among drafts; leave it out.")
+    """Write out the items, the themes, the approved drafts, the history of decisions, or gap reports."""
+    if ids and what not in ("drafts", "gaps"):
+        raise click.UsageError("--id picks among drafts or gaps; leave it out.")
     if as_json and format_name:
         raise click.UsageError("--json is a format of its own; give either it or --format.")
     home = Home()
@@ -42,28 +42,31 @@ def export_command(
             f"{output} is among the broker's own files in its home; give --output another path."
         )
 
-    from broker.workflows.exporting import EXPORTS, export_drafts
+    from broker.workflows.exporting import EXPORTS, PICKED_EXPORTS
     from broker.workflows.tickets import TICKET_COLUMNS
 
-    export = export_drafts(home, request_ids) if request_ids else EXPORTS[what](home)
+    export = PICKED_EXPORTS[what](home, ids) if ids else EXPORTS[what](home)
     columns = [name for name in export.columns if format_name != "md" or name not in export.documents]
     rows = export.rows
     if format_name == "jira":
-        columns, rows = list(TICKET_COLUMNS), list(map(export.ticket, rows))
+        columns, rows = list(TICKET_COLUMNS), export.tickets()
     write = write_json if as_json else WRITERS[format_name or "jsonl"]
     with _file(output) if output else _standard_output() as file:
         if output and format_name == "csv":
             # Excel reads a file as UTF-8 only where it starts with this mark.
             file.write("\ufeff")
         if format_name == "md" and export.markdown is not None:
-            # Exactly as approved, except where a terminal would act on it.
-            file.write(clean(export.markdown) if file.isatty() else export.markdown)
+            # A draft leaves exactly as approved, except where a terminal would act on it.
+            is_exact = what == "drafts" and not file.isatty()
+            file.write(export.markdown if is_exact else clean(export.markdown))
         else:
             write(file, columns, rows)
     if what == "drafts" and not rows:
         warn("No draft has been approved yet; ask your agent for one, and approve it in the inbox.")
+    elif what == "gaps" and not rows:
+        warn("No agent has reported a gap yet.")
     elif output:
-        count = len(rows)
+        count = len(export.rows)
         warn(f"Wrote {count:,} {export.noun}{'' if count == 1 else 's'} to {output}.")
 
 

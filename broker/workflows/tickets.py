@@ -32,12 +32,19 @@ def decision_ticket(row: Row) -> Row:
     return _ticket(text if row["edited"] else row["title"], [text, _facts(row, _DECISION_FACTS)])
 
 
-def _ticket(title: str, paragraphs: list[str], severity: str = "medium") -> Row:
+def gap_ticket(row: Row) -> Row:
+    severity = "high" if row["blocked"] else "medium"
+    return _ticket(row["title"], [row["text"]], severity, label="gap-report")
+
+
+def _ticket(
+    title: str, paragraphs: list[str], severity: str = "medium", label: str = "customer-feedback"
+) -> Row:
     summary = " ".join(title.split())
     if len(summary) > _SUMMARY_CHARACTERS:
         summary = summary[:_SUMMARY_CHARACTERS] + "…"
     # Every kind of Jira project has tasks.
-    cells = (summary, "Task", _PRIORITIES[severity], "customer-feedback", "\n\n".join(paragraphs))
+    cells = (summary, "Task", _PRIORITIES[severity], label, "\n\n".join(paragraphs))
     return dict(zip(TICKET_COLUMNS, cells, strict=True))
 
 
