@@ -65,7 +65,8 @@ class Database:
         path = home.file(self.name)
         with storage_errors(path), closing(connect(path)) as db:
             self._is_current(path)
-            if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+            # SQLite 3.40's quick_check finds faults in sound tables that have no rowid.
+            if db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
                 raise BrokerError(f"{path} {_RESTORE}.")
 
     def _migrate_without_broker(self, home: Home) -> None:

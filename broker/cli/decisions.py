@@ -28,14 +28,25 @@ _request_id = click.argument("request_id", metavar="ID")
     metavar="FILE",
     help="Approve this file in place of the draft.",
 )
+@click.option(
+    "--original", is_flag=True, help="Approve the draft without the edit that you made in the inbox."
+)
 @json_option
-def approve_command(request_id: str, note: str, edited: Path | None, as_json: bool) -> None:
+def approve_command(request_id: str, note: str, edited: Path | None, original: bool, as_json: bool) -> None:
     """Approve a request."""
+    if edited and original:
+        raise click.UsageError("Give either --edited or --original.")
     text = _read_edit(edited) if edited else None
 
     async def approve(channel: "Channel") -> "Decision":
         pm = reviewer(channel)
-        checks = _check(text) if text else (await pm.get(request_id)).checks
+        request = await pm.get(request_id)
+        if request.unsent_edit and not (request.decision or edited or original):
+            raise BrokerError(
+                f"You have edited request {request_id} in the inbox; approve the edit there, "
+                "or give --original to approve the draft without it."
+            )
+        checks = _check(text) if text else request.checks
         decision = await pm.approve(request_id, note, edited_text=text)
         for check in checks:
             if check.failed:

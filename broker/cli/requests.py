@@ -37,6 +37,8 @@ def show_command(request_id: str, verbatim: bool, as_json: bool) -> None:
         from broker.terminal.documents import whole_request
 
         draw(whole_request(request, as_written=verbatim))
+        if request.unsent_edit and not request.decision:
+            warn("This is the original. The inbox has your edit of it.")
 
 
 @click.command("history")

@@ -1,8 +1,10 @@
 """Approved documents, to hand on."""
 
+import re
 import sqlite3
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 
 from broker.errors import BrokerError
 from broker.inbox.store import DECIDED, Store, request_from_row
@@ -42,11 +44,23 @@ def approved_document(db: sqlite3.Connection, request_id: str) -> Approved:
     return approved
 
 
+def title_after_edit(request: Request, text: str) -> str:
+    """A title cannot be edited, so one with words that the PM cut gives way to the text's first line."""
+    cut = _phrases(request.body) - _phrases(text)
+    return text.strip().splitlines()[0].strip("# ") if cut & _phrases(request.title) else request.title
+
+
+def _phrases(text: str) -> set[str]:
+    """Its words of four letters or more, its numbers, and its pairs of words."""
+    words = re.findall(r"\w+", text.casefold())
+    telling = {word for word in words if len(word) > 3 or not (word.isascii() and word.isalpha())}
+    return telling | {" ".join(pair) for pair in pairwise(words)}
+
+
 def _approved(request: Request) -> Approved | None:
     decision = request.decision
     if decision is None or decision.final_text is None:
         return None
     text = decision.final_text
-    # The title cannot be edited, so it may hold words that the PM cut from the text.
-    title = text.strip().splitlines()[0].strip("# ") if decision.edited else request.title
+    title = title_after_edit(request, text)
     return Approved(request.id, title, text, decision.edited, decision.decided_by, decision.decided_at)

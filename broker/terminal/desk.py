@@ -46,6 +46,7 @@ class Desk:
         self._via = via
         self._on_change = on_change
         self._typed: dict[str, str] = {}
+        self._modes: dict[str, Mode] = {}
         self._reply_is_for: str | None = None
         self._gone: list[str] = []
         self._snooze_choice = 0
@@ -126,8 +127,11 @@ class Desk:
         if not self.guard.is_open_for(self.subject):
             self.tell("Nothing was sent: this had only just appeared. Read it, then press Enter.")
             return None
-        if intent.action == "approve" and any(check.failed for check in request.checks):
+        if intent.action == "approve" and (failed := [check for check in request.checks if check.failed]):
             self.mode, self._note_to_confirm = "confirm", intent.text
+            others = f", and {len(failed) - 1} more" * (len(failed) > 1)
+            verdict = failed[0].verdict.replace("_", " ").capitalize()
+            self.tell(f'{verdict}: "{failed[0].quote[:100]}"{others}', is_error=True)
             return None
         self._sending = True
         return self._act(intent, request, may_be_held=enter == Enter.ALONE and self._enters_in_a_row > 1)
@@ -192,8 +196,11 @@ class Desk:
     def _load_reply(self) -> None:
         request = self.request
         if (request and request.id) != self._reply_is_for:
+            if self._reply_is_for:  # a note or a reason must not come back as a reply
+                is_kept = self.mode in _TYPING_MODES and self._typed.get(self._reply_is_for)
+                self._modes[self._reply_is_for] = self.mode if is_kept else "reply"
             self._reply_is_for = request.id if request else None
-            self.mode = "reply"
+            self.mode = self._modes.pop(self._reply_is_for or "", "reply")
             # Unlike setting the text, this also forgets the other request's undo history.
             self.reply.reset(Document(self._typed.get(request.id, request.unsent) if request else ""))
 

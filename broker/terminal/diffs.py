@@ -23,9 +23,9 @@ def diff_table(before: str, after: str) -> RenderableType:
     table.add_column(overflow="fold")
     for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         if change != "equal":
-            for sign, text in _sides(old[old_start:old_end], new[new_start:new_end]):
-                for line in text.split("\n"):
-                    table.add_row(Text(sign, f"bold {text.style}"), line)
+            # Words and not signs, since a line of Markdown may itself begin with a minus.
+            for label, text in _sides(old[old_start:old_end], new[new_start:new_end]):
+                table.add_row(Text(label, f"bold {text.style}"), text)
     return table if table.row_count else Text("No words changed.", "dim")
 
 
@@ -39,4 +39,6 @@ def _sides(removed: Sequence[str], added: Sequence[str]) -> Iterator[tuple[str, 
             for text, words in ((old, old_words[old_start:old_end]), (new, new_words[new_start:new_end])):
                 if change != "equal" and words:
                     text.stylize("bold underline", words[0].start(), words[-1].end())
-    yield from [("-", old)] * bool(removed) + [("+", new)] * bool(added)
+    yield from [("was" if added else "cut", old)] * bool(removed) + [
+        ("now" if removed else "new", new)
+    ] * bool(added)

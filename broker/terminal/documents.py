@@ -7,9 +7,10 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table
 from rich.text import Text
 
+from broker.inbox.documents import title_after_edit
 from broker.protocol import Activity, Content, Decision, Request
 from broker.terminal.cleaning import clean, one_line
-from broker.terminal.drafts import EditedRequest, tally, with_margin
+from broker.terminal.drafts import EditedRequest, tally, unedited, with_margin
 from broker.terminal.markdown import FaithfulMarkdown, verbatim
 from broker.terminal.snoozes import seconds_asleep
 from broker.terminal.tables import ThemeTable, slim_table
@@ -81,10 +82,10 @@ def body(entry: Content, *, as_written: bool = False) -> RenderableType:
         margin = entry.margin
         if decision and decision.edited:  # the stored checks are the original's
             original, margin = entry.body, margin.model_copy(update={"checks": []})
-        # An agent's title need not be in its text.
-        title = (
-            [] if entry.tool != "submit_draft" else [Text.assemble(("Title: ", "dim"), verbatim(entry.title))]
-        )
+        title: list[Text] = []
+        if isinstance(entry, Request) and entry.tool == "submit_draft":  # its title need not be in its text
+            leaving = title_after_edit(unedited(entry), text)
+            title.append(Text.assemble(("Title: ", "dim"), verbatim(leaving)))
         return Group(*title, with_margin(text, margin, original=original, as_written=as_written))
     if as_written or (isinstance(entry, Activity) and entry.failed):
         return verbatim(text)

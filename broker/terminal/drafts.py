@@ -25,6 +25,10 @@ class EditedRequest(Request):
     original: Request
 
 
+def unedited(request: Request) -> Request:
+    return request.original if isinstance(request, EditedRequest) else request
+
+
 def tally(checks: Sequence[QuoteCheck]) -> Text:
     failed = sum(check.failed for check in checks)
     if failed:
@@ -78,7 +82,7 @@ def _verdict(check: QuoteCheck, *, names_quote: bool) -> RenderableType:
     cited = one_line(check.feedback_id or "")
     words = {
         "verified": f"verified in {cited}",
-        "misquoted": f"MISQUOTED: {cited} does not say this",
+        "misquoted": f"MISQUOTED: not what {cited} says",
         "unknown_item": f"UNKNOWN ITEM: none has the id {cited}",
         "uncited": "UNCITED: this quote names no item",
     }[check.verdict]

@@ -10,15 +10,11 @@ from broker import protocol
 from broker.errors import BrokerError
 from broker.product.database import PRODUCT
 from broker.protocol import Margin, QuoteCheck, Request
-from broker.terminal.drafts import EditedRequest
+from broker.terminal.drafts import EditedRequest, unedited
 from broker.terminal.link import BrokerLink
 from broker.terminal.reading import read
 from broker.triage.checks import check_quotes
 from mcp_shim.home import Home
-
-
-def unedited(request: Request) -> Request:
-    return request.original if isinstance(request, EditedRequest) else request
 
 
 class Edits:
@@ -39,6 +35,9 @@ class Edits:
 
     def laid_over(self, request: Request) -> Request:
         request = unedited(request)
+        typed = self._typed.get(request.id)
+        if request.decision and typed and typed != request.decision.final_text:
+            return request.model_copy(update={"unsent_edit": typed})
         if request.decision or request.id not in self._checked:
             return request
         text, checks = self._checked[request.id]

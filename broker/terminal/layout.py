@@ -103,6 +103,10 @@ def _notice(screen: "Screen", width: int) -> Text:
 
 
 def _caption(screen: "Screen", width: int) -> Text:
+    request = screen.desk.request
+    if screen.place == "editor" and request and request.decision:
+        overtaken = f"This draft has just been {request.decision.status}, so your edit cannot be approved."
+        return Text(f"{overtaken} History keeps it.", "bold red")
     caption = screen.view.caption() if screen.place == "view" else ""
     return Text(fit(one_line(caption), width).rstrip())
 

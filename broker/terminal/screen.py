@@ -23,6 +23,7 @@ from broker.terminal.views.gaps import GapsView
 from broker.terminal.views.items import CitedView, SearchView
 from broker.terminal.views.requests import ActivityView, HistoryView, InboxView
 from broker.terminal.views.themes import ThemesView
+from broker.terminal.wrapping import WordWrap
 from mcp_shim.home import Home
 
 Place = Literal["keys", "editor", "prompt", "desk", "view"]
@@ -51,7 +52,8 @@ class Screen(Session):
             get_line_prefix=lambda *_: [("bold fg:ansicyan", f"{self.prompt and self.prompt.label} > ")],
         )
         self.editor_window = Window(
-            BufferControl(self.desk.queue.edits.buffer, input_processors=[Inert()]), wrap_lines=True
+            BufferControl(self.desk.queue.edits.buffer, input_processors=[Inert(), WordWrap()]),
+            wrap_lines=True,
         )
         # Holds the focus where nothing is being typed, so that letters land nowhere.
         self.no_input = Window(FormattedTextControl("", focusable=True, show_cursor=False), height=0)

@@ -1,6 +1,9 @@
 """An open inbox, in either form: the application, the desk, and the tasks that keep them current."""
 
 import contextlib
+import os
+import shlex
+import shutil
 import signal
 import sys
 import termios
@@ -128,6 +131,11 @@ class Session(ABC):
         self.redraw()
 
     async def open_editor(self, buffer: Buffer, *, keeps_last_break: bool = False) -> None:
+        variable = "VISUAL" if os.environ.get("VISUAL") else "EDITOR"
+        if (editor := os.environ.get(variable)) and not _is_command(editor):
+            raise BrokerError(
+                f"${variable} is {editor!r}, which is not a command here; set it to your editor."
+            )
         before = buffer.text
         self._is_editing = True  # so that the editor's last Enter does not count here
         try:
@@ -171,6 +179,14 @@ class Session(ABC):
         with anyio.open_signal_receiver(signal.SIGHUP, signal.SIGTERM, signal.SIGINT) as signals:
             async for _ in signals:
                 self.leave()
+
+
+def _is_command(line: str) -> bool:
+    """Otherwise prompt_toolkit would silently open some other editor."""
+    try:
+        return bool(shutil.which(shlex.split(line)[0]))
+    except (ValueError, IndexError):
+        return False
 
 
 class Inert(Processor):

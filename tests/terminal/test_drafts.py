@@ -10,7 +10,7 @@ from broker.terminal.snoozes import snooze_choices
 from mcp_shim.home import Home
 from tests.support.agents import ask, decision_of
 from tests.support.drafts import DRAFT, review_of, submit
-from tests.support.terminal import DOWN, ENTER, ESCAPE, READY, ctrl, open_terminal
+from tests.support.terminal import DOWN, ENTER, ESCAPE, PAGE_DOWN, READY, ctrl, open_terminal
 
 MISQUOTING = DRAFT.replace("do not", "do")
 ASKS = "Enter asks before approving"
@@ -25,7 +25,7 @@ async def test_a_failed_quote_stands_by_the_true_words_and_takes_a_second_key(ti
         )
         screen.send(ctrl("y"))  # before Enter has asked
         await screen.press_enter()
-        await screen.sees("Ctrl-Y approves all the same")
+        await screen.sees("Ctrl-Y approves all the same", 'Misquoted: "I do like the new editor"')
         await screen.press_enter()
         await screen.pause()
         screen.send(ESCAPE)
@@ -57,7 +57,7 @@ async def test_one_key_opens_the_cited_items_with_the_failed_first(tickets, brok
         await screen.sees(ASKS)
 
 
-async def test_an_edit_is_checked_again_outlives_the_screen_and_is_what_leaves(tickets, broker, agent):
+async def test_an_edit_is_checked_again_outlives_the_screen_and_is_what_leaves(tickets, broker, agent, cli):
     waiting, request = await submit(broker, agent)
     async with open_terminal(broker.environment) as screen:
         await screen.sees("All 2 quotes are verified", READY)
@@ -70,7 +70,8 @@ async def test_an_edit_is_checked_again_outlives_the_screen_and_is_what_leaves(t
         await screen.sees("Edited by you", "1 of 2 quotes failed", ASKS + " your edit")
         screen.send(ctrl("c"))
         await screen.exit_code()
-    assert (await broker.pm.get(request.id)).decision is None
+    assert "The inbox has your edit" in cli("show", request.id).stderr
+    assert "--original" in cli("approve", request.id, exit_code=1).stderr
     async with open_terminal(broker.environment) as screen:
         await screen.sees("Edited by you", ASKS)
         screen.send(ctrl("e"))
@@ -113,7 +114,7 @@ async def test_a_draft_is_edited_in_the_users_editor(tickets, broker, agent, tmp
         if not flags:
             await screen.sees("Editing.")
             screen.send(ctrl("g"))
-        await screen.sees("+ # Aim", "Enter approves your edit")
+        await screen.sees("now # Aim", "Enter approves your edit")
         await screen.press_enter()
         assert (await review_of(waiting))["final_text"] == DRAFT.replace("Plan", "Aim")
 
@@ -125,7 +126,7 @@ async def test_a_revision_is_a_diff_under_the_earlier_reply(tickets, broker, age
     async with open_terminal(broker.environment) as screen:
         await screen.sees("In full", READY)
         places = [
-            screen.text.index(line) for line in ("You said: Too soon", "- Ship in May", "+ Ship in June")
+            screen.text.index(line) for line in ("You said: Too soon", "was Ship in May", "now Ship in June")
         ]
         assert places == sorted(places)
 
@@ -137,7 +138,7 @@ async def test_a_revision_does_not_move_the_selection_or_take_the_enter(tickets,
         _, revision = await submit(broker, agent, "Second version", revises=earlier.id)
         await screen.sees("Its agent has sent a revision. Enter moves on", "First version")
         screen.send(ENTER)
-        await screen.sees("+ Second version", READY)
+        await screen.sees("now Second version", READY)
         assert [request.id for request in await broker.pm.pending()] == [revision.id]
 
 
@@ -173,3 +174,32 @@ def test_monday_is_next_week_on_a_monday():
         "Tue 03 09",
         "Mon 09 09",
     ]
+
+
+async def test_the_editor_wraps_at_words_and_says_when_its_draft_is_overtaken(tickets, broker, agent):
+    _, earlier = await submit(broker, agent, "abcdefgh " * 20)
+    async with open_terminal(broker.environment | {"EDITOR": "no-such-editor"}, columns=80) as screen:
+        await screen.sees(READY)
+        screen.send(ctrl("e"))
+        await screen.sees("Editing.")
+        assert screen.text.count("abcdefgh") == 20
+        screen.send(ctrl("g"))
+        await screen.sees("'no-such-editor', which is not a command")
+        await submit(broker, agent, "Second version", revises=earlier.id)
+        screen.send("Still typing ")
+        await screen.sees("has just been superseded")
+        screen.send(ESCAPE)
+        await screen.sees("Enter moves on")
+        screen.send(PAGE_DOWN)
+        await screen.sees("not approved:", "Still typing abcdefgh")
+
+
+async def test_a_note_is_still_a_note_after_a_look_at_another_request(broker, agent):
+    for words in ("First", "Second"):
+        await ask(broker, agent, words)
+    async with open_terminal(broker.environment) as screen:
+        await screen.sees(READY)
+        screen.send(ctrl("t") + "Nice" + ctrl("n"))
+        await screen.sees("2 of 2", "Reply >")
+        screen.send(ctrl("p"))
+        await screen.sees("Note > Nice")

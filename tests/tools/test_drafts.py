@@ -119,3 +119,22 @@ async def test_the_export_holds_each_drafts_last_approved_version(tickets, broke
     assert "history" in cli("export", "drafts", "--id", ids[1], exit_code=1).stderr
     ticket = list(csv.DictReader(io.StringIO(cli("export", "drafts", "--format", "jira").stdout)))[-1]
     assert (ticket["Summary"], ticket["Description"]) == ("'=cmd()", "Another")
+
+
+async def test_an_edit_that_cuts_none_of_the_title_keeps_it(tickets, broker, agent, cli):
+    waiting, request = await submit(broker, agent, title="Mend the new editor")
+    await broker.pm.approve(request.id, edited_text=DRAFT.replace("every Monday", "…"))
+    await waiting
+    assert json.loads(cli("export", "drafts").stdout)["title"] == "Mend the new editor"
+
+
+async def test_a_home_that_has_delivered_a_decision_is_sound_and_restores(
+    tickets, broker, agent, cli, tmp_path
+):
+    waiting, request = await submit(broker, agent)
+    await broker.pm.approve(request.id)
+    await waiting
+    cli("backup", tmp_path / "backup.zip")
+    await broker.kill()
+    cli("restore", tmp_path / "backup.zip")
+    assert cli("export", "drafts", "--format", "md").stdout == DRAFT

@@ -55,8 +55,8 @@ CREATE INDEX decisions_by_time ON decisions (decided_at);
 
 -- The calls that were handed a decision. It is written before the decision leaves.
 CREATE TABLE deliveries (
-    number INTEGER NOT NULL REFERENCES decisions,
     key    TEXT NOT NULL,
+    number INTEGER NOT NULL REFERENCES decisions,
     PRIMARY KEY (key, number)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX deliveries_by_request ON deliveries (number);
