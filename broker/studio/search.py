@@ -25,24 +25,24 @@ def search_documents(
         )
     if not query.strip():
         raise BrokerError("The query is blank; give a few words to search for.")
-    scores = {number: round(score, 4) for number, score in _scores(db, query).items()}
-    found = [number for number in document_index.in_reading_order(db) if number in scores]
+    passages = document_index.in_reading_order(db)
+    scores = {number: round(score, 4) for number, score in _scores(db, query, len(passages)).items()}
+    found = [number for number in passages if number in scores]
     page = sorted(found, key=lambda number: -scores[number])[offset : offset + limit]
     hits = [_hit(document_index.found_passage(db, number), scores[number], masked) for number in page]
     return PassageResults(query=query, results=hits, total=len(found))
 
 
-def _scores(db: sqlite3.Connection, query: str) -> dict[int, float]:
-    count = len(document_index.in_reading_order(db))
-    shares = keyword_matches(query, count, partial(document_index.keyword_scores, db))
+def _scores(db: sqlite3.Connection, query: str, count: int) -> dict[int, float]:
+    matches = keyword_matches(query, count, partial(document_index.keyword_scores, db))
     embedder = document_index.documents_embedder(db)
     # The models know only English, and a search never waits for a download.
     if embedder and re.search("[A-Za-z]{2}", query):
         from broker.studio.meaning import with_meaning  # brings numpy and the models
 
         with suppress(ModelUnavailableError):
-            return with_meaning(db, embedder, query, shares)
-    return shares
+            return with_meaning(db, embedder, query, matches)
+    return matches
 
 
 def _hit(passage: FoundPassage, score: float, masked: bool) -> PassageHit:

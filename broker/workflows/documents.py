@@ -13,7 +13,7 @@ is embedded once, however many documents or versions of one have it.
 """
 
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from broker.product import document_index
@@ -51,7 +51,7 @@ def plan_documents(
     missing = sorted(sentences.keys() - document_index.embedded_digests(db)) if sentences else []
     if not missing:
         return DocumentPlan(passages, None, {}, [])
-    name, warnings = _embedder(db, embedder, progress)
+    name, warnings = _embedder(db, embedder, sentences.values(), progress)
     model = chosen_embedder(name, progress)
     progress.begin("Embedding", len(missing))
     # Sentences of like length make full batches.
@@ -85,11 +85,11 @@ def _passages_of(document: Document, sentences: dict[bytes, str]) -> list[Indexe
 
 
 def _embedder(
-    db: sqlite3.Connection, asked: EmbedderChoice, progress: Progress
+    db: sqlite3.Connection, asked: EmbedderChoice, texts: Collection[str], progress: Progress
 ) -> tuple[EmbedderName, list[str]]:
     """The one that the documents have, or else the themes, so that a home needs one model."""
     theming = find_theming(db) if count_items(db) else None
     kept = document_index.documents_embedder(db) or (theming.embedder if theming else None)
     if kept is None:
-        return choose_embedder(asked, None, progress)
+        return choose_embedder(asked, None, texts, progress)
     return kept, [] if asked in ("auto", kept) else [f"The documents keep to this home's {kept} embedder."]
