@@ -110,6 +110,10 @@ class Activity(Content):
     failed: bool = False
 
 
+# How the warning begins where a broker goes on without the HTTP that its settings ask for.
+HTTP_FAILED = "HTTP is off, though agents on this machine are not affected."
+
+
 class HttpStatus(Record):
     url: str  # for an agent's config
     address: str  # where it listens

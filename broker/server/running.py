@@ -21,7 +21,7 @@ from broker.inbox.queue import Inbox
 from broker.inbox.store import INBOX
 from broker.locks import create_home, file_lock
 from broker.product.database import PRODUCT
-from broker.protocol import BrokerStatus
+from broker.protocol import HTTP_FAILED, BrokerStatus
 from broker.server.agent_socket import AgentSocket
 from broker.server.ask_port import AskPort
 from broker.server.connections import BACKLOG, accept_forever, unix_socket
@@ -111,8 +111,7 @@ class _Broker:
             if is_needed:
                 raise
             self._warnings.append(
-                f"HTTP is off, though agents on this machine are not affected. {error} "
-                "Then run `feedback-broker stop`, and start it again."
+                f"{HTTP_FAILED} {error} Then run `feedback-broker stop`, and start it again."
             )
             return None
         self._warnings += http.warnings()

@@ -1,22 +1,28 @@
 """What `doctor` checks. It changes nothing in the home, and leaves no broker running."""
 
+import http.client
 import os
 import shutil
 import sqlite3
 import tempfile
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing, closing
+from contextlib import aclosing, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import anyio
+import anyio.to_thread
 
 from broker.client import BrokerUnavailable, Channel, Reviewer
+from broker.database import connect, storage_errors
 from broker.errors import BrokerError, explanation
+from broker.inbox.store import INBOX
+from broker.inbox.users import Users
 from broker.locks import file_lock
-from broker.settings import load_settings
+from broker.protocol import HTTP_FAILED, HttpStatus
+from broker.settings import NO_WAY_IN, TOKEN_VARIABLE, Address, Settings, load_settings, static_token
 from broker.testing import RunningBroker, running_broker
 from broker.workflows.backups import DATABASES
 from broker.workflows.clients.inspection import installed_entries
@@ -49,6 +55,7 @@ async def diagnose(home: Home) -> list[Finding]:
         "settings": _settings,
         "databases": _databases,
         "broker": _broker,
+        "http": _http,
         "round trip": _round_trip,
     }
     findings = []
@@ -115,7 +122,8 @@ async def _broker(home: Home) -> str:
             async with RunningBroker(home, os.environ, pm).agent() as agent:
                 tools = (await agent.list_tools()).tools
                 running = f"process {status.pid} answers, and offers agents {len(tools)} tools"
-                return _Note(" ".join([f"{running}.", *status.warnings])) if status.warnings else running
+                warnings = [warning for warning in status.warnings if not warning.startswith(HTTP_FAILED)]
+                return _Note(" ".join([f"{running}.", *warnings])) if warnings else running
     raise BrokerError(
         "Agents cannot reach the broker; run `feedback-broker stop` and then `feedback-broker`."
     )
@@ -132,6 +140,62 @@ def _why_silent(home: Home) -> str:
     if os.path.exists(home.stop_marker):
         raise BrokerError("You stopped the broker, so agents cannot start one; run `feedback-broker`.")
     return "not running; the first agent or inbox starts it"
+
+
+async def _http(home: Home) -> str:
+    status = None
+    async with aclosing(Channel(home)) as channel:
+        with suppress(BrokerUnavailable), anyio.move_on_after(_ANSWER_SECONDS):
+            status = await channel.status()
+    if status and status.http:
+        return await anyio.to_thread.run_sync(_try_http, status.http)
+    for warning in status.warnings if status else ():
+        if warning.startswith(HTTP_FAILED):
+            raise BrokerError(warning)
+    try:
+        settings = load_settings(home)
+    except BrokerError:
+        return _Note("Not checked, as the settings cannot be read.")
+    if settings.http == "off":
+        return "off"
+    if status:
+        return _Note("The running broker serves none; run `feedback-broker stop`, and start it again.")
+    return _foresee_http(home, settings)
+
+
+def _try_http(served: HttpStatus) -> str:
+    host, port = Address.parse(served.address)
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    with closing(http.client.HTTPConnection(host, port, timeout=_ANSWER_SECONDS)) as connection:
+        try:
+            connection.request("POST", "/mcp")
+            answer = str(connection.getresponse().status)
+        except (OSError, http.client.HTTPException) as error:
+            answer = repr(error)
+    if answer != "401":
+        raise BrokerError(
+            f"A call to {served.address} with no token got {answer}, and not a refusal; "
+            "run `feedback-broker stop`, and start it again."
+        )
+    if not served.token and not served.users:
+        raise BrokerError(NO_WAY_IN)
+    return (
+        f"{served.address} answers, and refuses a call with no token; {served.url} takes {served.ways_in()}"
+    )
+
+
+def _foresee_http(home: Home, settings: Settings) -> str:
+    settings.public_origin()
+    if INBOX.exists(home):
+        # Not `INBOX.open`, which would migrate the file.
+        with storage_errors(home.inbox_db), closing(connect(home.inbox_db)) as db:
+            if Users(db).all():
+                return f"the broker will serve it on {settings.http}"
+    if not static_token():
+        raise BrokerError(NO_WAY_IN)
+    return _Note(
+        f"A broker that an agent starts has no {TOKEN_VARIABLE}, and so no HTTP; run `feedback-broker serve`."
+    )
 
 
 async def _round_trip(home: Home) -> str:

@@ -8,7 +8,9 @@ from datetime import datetime
 from pathlib import Path
 
 from broker.errors import BrokerError
+from broker.inbox.grants import Grants
 from broker.inbox.store import INBOX, Store
+from broker.inbox.users import Users
 from broker.locks import create_home, file_lock
 from broker.product.database import PRODUCT
 from broker.product.theme_numbers import continue_theme_numbers
@@ -40,11 +42,12 @@ def restore_backup(home: Home, source: Path) -> Restored:
         unpack_backup(source, staging)
         with INBOX.open(staging) as db:
             Store(db).count_all_as_delivered()
+            Grants(db).revoke_all()  # nobody knows which have been revoked or spent since
         # Earlier restores count too, in case one was cut short before its files were in place.
         earlier = [Home(folder) for folder in sorted(Path(home.path).glob("replaced-*"))]
         for other in earlier:
             _keep_theme_ids_used(staging, other)
-        warnings = _keep_theme_ids_used(staging, home)
+        warnings = _keep_theme_ids_used(staging, home) + _keep_users_current(staging, home)
         names = [database.name for database in DATABASES] + ["config.toml"] * os.path.exists(staging.config)
         replaced = _set_aside(home, names)
         for name in names:
@@ -64,6 +67,27 @@ def _keep_theme_ids_used(staging: Home, other: Home) -> list[str]:
             "The replaced product.db cannot be read, so theme ids given since the backup may be given again."
         ]
     return []
+
+
+def _keep_users_current(staging: Home, home: Home) -> list[str]:
+    """Who may sign in is never rolled back. Whoever only the backup can vouch for is named."""
+    current = set()
+    with INBOX.open(staging) as db:
+        if INBOX.exists(home):
+            with contextlib.suppress(BrokerError):  # damage is one reason to restore
+                INBOX.migrate(home)
+                with INBOX.open(home) as replaced:
+                    Users(db).follow(replaced)
+                    current = {user.name for user in Users(replaced).all()}
+        names = [user.name for user in Users(db).all()]
+    warnings = ["Every sign-in over HTTP has ended, so users must sign in again."] if names else []
+    if returned := [name for name in names if name not in current]:
+        warnings.append(
+            f"These users are back, with the passwords that they had at the backup: {', '.join(returned)}. "
+            "Run `feedback-broker users remove NAME` for any who has left since, "
+            "and `feedback-broker users add NAME --replace` for any whose password has changed."
+        )
+    return warnings
 
 
 def _set_aside(home: Home, names: list[str]) -> str | None:

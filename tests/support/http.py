@@ -29,6 +29,11 @@ def web_client(url="", token=None, **options):
     return httpx2.AsyncClient(base_url=url, headers=headers, **defaults | options)
 
 
+async def ping(web, token=None, path="/mcp", headers=None):
+    headers = (headers or {}) | ({"Authorization": f"Bearer {token}"} if token else {})
+    return await web.post(path, json={"jsonrpc": "2.0", "id": 1, "method": "ping"}, headers=headers)
+
+
 @asynccontextmanager
 async def http_agent(url, token=None, mode="auto", **options):
     async with (

@@ -88,9 +88,8 @@ class McpEndpoint:
                 call.interrupt(CANCELLED)
             return await Response()(scope, receive, send)
         if method == "tools/call" and is_request_id(message.get("id")):
-            exchange = Exchange(
-                message["id"], partial(self._bearers.is_still_welcome, request.state.bearer), send
-            )
+            is_welcome = partial(self._bearers.is_still_welcome, request.state.bearer)
+            exchange = Exchange(message["id"], is_welcome, request.state.has_left, send)
             with self._following(exchange, caller, session):
                 return await exchange.run(self._sdk.handle_request, scope, request.state.body, receive)
         if method == "initialize":

@@ -29,10 +29,13 @@ def message_in(data: bytes) -> dict[str, Any]:
 
 
 class Exchange:
-    def __init__(self, request_id: object, is_welcome: Callable[[], bool], send: Send) -> None:
+    def __init__(
+        self, request_id: object, is_welcome: Callable[[], bool], has_left: Callable[[], bool], send: Send
+    ) -> None:
         self.request_id = request_id
         self.answered = False  # a result has been written, to a connection that was not known to be gone
         self._is_welcome = is_welcome
+        self._has_left = has_left
         self._send = send
         self._serving = anyio.CancelScope()
         self._farewell: str | None = None
@@ -74,6 +77,8 @@ class Exchange:
             return
         if not self._is_welcome():  # the SDK writes at least every 15 s, so a wait ends that soon
             self.interrupt(SIGNED_OUT)
+        if not self.answered and self._has_left():
+            self._serving.cancel()
         if self._serving.cancel_called:
             return
         if start := self._start:

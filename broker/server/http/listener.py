@@ -45,12 +45,16 @@ def bind(address: Address) -> socket.socket:
 
 
 class _Connection(H11Protocol):
-    """uvicorn by itself keeps any number of connections that never finish a request's headers, for ever."""
+    """Puts `has_left` into each request's state, and limits connections.
+
+    uvicorn by itself keeps any number of them that never finish a request's headers, for ever.
+    """
 
     _patience: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.app_state = {"has_left": self._has_left}
         self._expect_request()
         if len(self.connections) > MAX_CONNECTIONS:
             transport.abort()
@@ -63,6 +67,16 @@ class _Connection(H11Protocol):
         if self._patience:
             self._patience.cancel()
         super().connection_lost(exc)
+
+    def _has_left(self) -> bool:
+        """Asks the system, since ASGI's `http.disconnect` comes some turns of the event loop later."""
+        if self.transport.is_closing():
+            return True
+        try:
+            with self.transport.get_extra_info("socket").dup() as connection:
+                return not connection.recv(1, socket.MSG_PEEK)
+        except OSError as error:
+            return isinstance(error, ConnectionError | TimeoutError)
 
     def _expect_request(self) -> None:
         last = self.cycle

@@ -70,7 +70,7 @@ class SignInForm:
 It cannot approve anything.</p>
 <dl>
 <dt>The client calls itself</dt><dd><strong><bdi>{client}</bdi></strong></dd>
-<dt>Signing in gives access to</dt>
+<dt>After signing in you are sent to</dt>
 <dd><strong>{place}</strong><small>{_shown(str(self.redirect), _URL_LENGTH)}</small></dd>
 </dl>
 <p>Go on only if you have just started this yourself.</p>
