@@ -1,14 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+HOST := tests/apps/host
 
-.PHONY: demo test lint docs benchmarks
+.PHONY: demo test app-host lint docs benchmarks
 
 demo: $(READY)
 	@$(BIN)/feedback-broker demo
 
+# Tests that need Chromium or the apps' host are left out without them, and named at the end.
 test: $(READY)
-	$(BIN)/pytest -n auto
+	@! command -v npm >/dev/null || $(MAKE) --silent app-host || echo "The apps' host could not be built."
+	$(BIN)/pytest -n auto --no-fold-skipped
+
+app-host: $(HOST)/node_modules/host.js
+
+$(HOST)/node_modules/host.js: $(HOST)/package.json $(HOST)/host.js
+	cd $(HOST) && npm install --no-package-lock --omit=peer --ignore-scripts --no-audit --no-fund --loglevel=error
+	cd $(HOST) && node_modules/.bin/esbuild host.js --bundle --log-level=warning --outfile=node_modules/host.js
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -8,6 +8,7 @@ import sys
 
 from broker.errors import BrokerError
 from broker.studio.records import ColumnDescription, DataDescription, QueryResult, TableDescription
+from broker.studio.sql_copy import Masks
 from broker.studio.sql_limits import LIMITS, MAX_SECONDS
 from broker.studio.sql_tables import TABLES, SqlTable
 
@@ -24,8 +25,8 @@ def describe_tables(db: sqlite3.Connection, username: str) -> DataDescription:
     )
 
 
-def run_query(product_db: str, sql: str, *, masked: bool, seconds: float = MAX_SECONDS) -> QueryResult:
-    job = json.dumps({"product_db": product_db, "sql": sql, "masked": masked, "seconds": seconds})
+def run_query(product_db: str, sql: str, masks: Masks | None, *, seconds: float = MAX_SECONDS) -> QueryResult:
+    job = json.dumps({"product_db": product_db, "sql": sql, "masks": masks, "seconds": seconds})
     done = subprocess.run(_WORKER, input=job, capture_output=True, encoding="utf-8", errors="replace")
     if done.returncode == -signal.SIGALRM:
         raise BrokerError(

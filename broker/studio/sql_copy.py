@@ -6,13 +6,16 @@ clause of the same name, so the unmasked rows behind them would be within reach.
 
 import json
 import sqlite3
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 
 from broker.studio.sql_tables import TABLES, SqlColumn, SqlTable
-from broker.text.redaction import private_spans, redact, with_masks
+from broker.text.redaction import redact
+
+# Each theme's label as it is to be masked, which only its whole item can tell. None masks nothing at all.
+Masks = Mapping[str, str]
 
 # Sources, segments and dates repeat, and masking is most of the cost of a copy.
 _REMEMBERED_VALUES = 4096
@@ -30,7 +33,11 @@ def empty_copy() -> sqlite3.Connection:
 
 
 def fill(
-    copy: sqlite3.Connection, product_db: str, sql: str, reads: Collection[tuple[str, str]], *, masked: bool
+    copy: sqlite3.Connection,
+    product_db: str,
+    sql: str,
+    reads: Collection[tuple[str, str]],
+    masks: Masks | None,
 ) -> list[SqlTable]:
     """Copy what the query could use, from one state of the store. Returns the tables that have no rows."""
     # SQLite reports no read for the columns of USING or of a natural join, so names in the text count too.
@@ -46,7 +53,7 @@ def fill(
                 for column in table.columns
                 if (table.name, column.name) in reads or column.name in words or "natural" in words
             ]
-            if not _copy_rows(store, copy, table, columns or table.columns[:1], masked):
+            if not _copy_rows(store, copy, table, columns or table.columns[:1], masks):
                 empty.append(table)
         copy.execute("COMMIT")
     return empty
@@ -57,22 +64,24 @@ def _copy_rows(
     copy: sqlite3.Connection,
     table: SqlTable,
     columns: Sequence[SqlColumn],
-    masked: bool,
+    masks: Masks | None,
 ) -> int:
     rows = store.execute(f"SELECT {', '.join(c.source or c.name for c in columns)} FROM {table.source}")
-    masks = [lru_cache(_REMEMBERED_VALUES)(_mask_for(column)) if masked else str for column in columns]
+    ways = [str if masks is None else lru_cache(_REMEMBERED_VALUES)(_mask_for(c, masks)) for c in columns]
     names, places = ", ".join(column.name for column in columns), ", ".join("?" * len(columns))
     return copy.executemany(
         f"INSERT INTO {table.name} ({names}) VALUES ({places})",
-        ([mask(v) if isinstance(v, str) else v for mask, v in zip(masks, row, strict=True)] for row in rows),
+        ([mask(v) if isinstance(v, str) else v for mask, v in zip(ways, row, strict=True)] for row in rows),
     ).rowcount
 
 
-def _mask_for(column: SqlColumn) -> Callable[[str], str]:
+def _mask_for(column: SqlColumn, masks: Masks) -> Callable[[str], str]:
     if column.is_list:
         # Entry by entry, since JSON's escapes would hide a secret and a mask could swallow a quote.
         return lambda text: json.dumps([redact(entry) for entry in json.loads(text)], ensure_ascii=False)
     if column.name == "id" or column.name.endswith("_id"):
-        # A long number here is only an id, and tables are joined on it.
-        return lambda text: with_masks(text, private_spans(text, spare=lambda number: True))
+        # Tables are joined on these, so bare digits are an id unless they begin as a phone number does.
+        return lambda text: text if text.isdigit() and text[0] != "0" else redact(text)
+    if column.name == "label":
+        return lambda text: masks.get(text) or redact(text)
     return redact

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from broker.studio import sql_limits as limits
-from broker.studio.sql_copy import empty_copy, fill
+from broker.studio.sql_copy import Masks, empty_copy, fill
 from broker.studio.sql_guard import TABLE_NAMES, Guard
 from broker.studio.sql_tables import SqlTable
 
@@ -20,12 +20,12 @@ _MB = 1 << 20
 _TABLES = f"the tables are {', '.join(TABLE_NAMES)}, and describe_data lists their columns"
 
 
-def answer(product_db: str, sql: str, masked: bool, seconds: float) -> dict[str, Any]:
+def answer(product_db: str, sql: str, masks: Masks | None, seconds: float) -> dict[str, Any]:
     signal.setitimer(signal.ITIMER_REAL, seconds)
     reads = _reads(sql)
     signal.setitimer(signal.ITIMER_REAL, 0)
     copy = empty_copy()
-    empty = fill(copy, product_db, sql, reads, masked=masked)
+    empty = fill(copy, product_db, sql, reads, masks)
     _set_limits(copy)
     guard = Guard(copy)
     copy.text_factory = lambda raw: raw.decode(errors="replace")

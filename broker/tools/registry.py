@@ -1,7 +1,7 @@
 """The SDK's server, with tool sets and with errors that an agent can act on."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -22,6 +22,7 @@ from mcp_shim import __version__
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Arguments = dict[str, Any]
+_AppData = Callable[[dict[str, Any]], Awaitable[dict[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class BrokerServer(MCPServer[Caller]):
         )
         self._feed = feed
         self._offers: dict[str, _Offer] = {}
+        self._app_data: dict[str, _AppData] = {}
 
     def offer(
         self,
@@ -64,12 +66,19 @@ class BrokerServer(MCPServer[Caller]):
 
         return register
 
+    def add_app_data(self, tool: str, supply: _AppData) -> None:
+        """What `supply` makes of the tool's result goes in its `_meta`, for the app and not the model."""
+        self._app_data[tool] = supply
+
     async def call_tool(
         self, name: str, arguments: _Arguments, context: ToolContext | None = None
     ) -> CallToolResult | InputRequiredResult:
         assert context is not None
         try:
-            return await self._call_checked(name, arguments, context)
+            result = await self._call_checked(name, arguments, context)
+            if name in self._app_data and isinstance(result, CallToolResult):
+                result.meta = (result.meta or {}) | await self._app_data[name](result.structured_content)
+            return result
         except BrokerError as error:
             failure = Content(kind="result", tool=name[:80], title=str(error), body=str(error))
             self._feed.record(agent_name(context), failure, failed=True)

@@ -15,6 +15,7 @@ from broker.tools.registry import BrokerServer
 from broker.tools.resources import add_resources
 from broker.tools.review import Review
 from broker.tools.studio import add_studio_tools
+from broker.tools.theme_chart import add_theme_chart
 from broker.tools.triage import add_triage_tools
 from mcp_shim.home import Home
 
@@ -25,6 +26,7 @@ def build_server(home: Home, inbox: Inbox, settings: Settings, approvals: Approv
     add_gap_tool(server, home, inbox)
     review = Review(home, inbox, settings, approvals)
     add_triage_tools(server, review)
+    add_theme_chart(server, home)
     add_draft_tool(server, inbox, review)
     add_brief_tools(server, review)
     add_change_tool(server, home, inbox, review)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, create_model
 
 from broker.product.database import PRODUCT
 from broker.product.notes import StoredNote
+from broker.product.themes import all_themes
 from broker.studio import charts, notes, records, search, sql_limits
 from broker.studio.sql import describe_tables, run_query
 from broker.tools import studio_activity as activity
@@ -17,6 +18,7 @@ from broker.tools.callers import ToolContext, call_of, username
 from broker.tools.registry import BrokerServer
 from broker.tools.review import Finding, Review
 from broker.tools.triage import READS, Limit, Offset
+from broker.triage.masking import Masker
 from mcp_shim.home import Home
 
 # Each query is a process that can take a core and its memory limit; further calls wait their turn.
@@ -95,12 +97,18 @@ def _add_lookup_tools(server: BrokerServer, home: Home, review: Review) -> None:
         Where `truncated` is true, `warnings` says what was left out.
         """
 
-        def find(_: sqlite3.Connection) -> Finding:
-            result = run_query(home.product_db, sql, masked=review.redacts)
+        def find(db: sqlite3.Connection) -> Finding:
+            result = run_query(
+                home.product_db, sql, _labels(db, review.masker(db)) if review.redacts else None
+            )
             return Finding(result, activity.query(sql, result))
 
         async with queries:
             return await review.report(ctx, find)
+
+
+def _labels(db: sqlite3.Connection, masker: Masker) -> dict[str, str]:
+    return {sized.theme.label: masker.text(sized.theme.label) for sized in all_themes(db)}
 
 
 def _add_chart_tools(server: BrokerServer, review: Review) -> None:

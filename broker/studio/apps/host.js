@@ -63,7 +63,7 @@ function reportHeight() {
   }).observe(main);
 }
 
-// Greet the host, and show what `draw` makes of the tool's result.
+// Greet the host, and show what `draw` makes of the tool's result and its `_meta`.
 async function start(draw) {
   const notifications = new Map(
     Object.entries({
@@ -73,7 +73,7 @@ async function start(draw) {
         const data = dataOf(result);
         if (!data) return showProblem(problemOf(result));
         const warnings = (data.data_warnings ?? []).map((text) => html("p", { class: "problem" }, text));
-        main.replaceChildren(...draw(data), ...warnings);
+        main.replaceChildren(...draw(data, result._meta ?? {}), ...warnings);
       },
     }),
   );

@@ -1,0 +1,147 @@
+"""The four apps in Chromium, under the reference host, with a real broker behind them."""
+
+import asyncio
+
+import pytest
+from playwright.async_api import expect
+
+from broker.product.database import PRODUCT
+from broker.product.notes import latest_notes
+from broker.product.roadmap import FEATURES, METRICS, Feature, Metric
+from broker.testing import running_broker
+from tests.support.apps import chat_with, needs_host, on_the_wire
+from tests.support.browser import WAIT_MILLISECONDS, needs_browser
+from tests.support.studio import MARKUP, ROADMAP, store, store_product
+
+pytestmark = [needs_browser, needs_host]
+expect.set_options(timeout=WAIT_MILLISECONDS)
+
+APPS = {
+    "chart_roadmap": {},
+    "chart_feature_adoption": {"feature": "F-5"},
+    "get_theme": {"theme_id": "theme-01"},
+    "feedback_form": {},
+}
+VARIABLES = {"--color-text-primary": "rgb(250, 240, 230)", "--color-background-primary": "rgb(10, 20, 30)"}
+FITS = """() => {
+    const { scrollWidth, clientWidth } = document.documentElement;
+    const { height } = document.body.getBoundingClientRect();
+    return innerHeight === Math.ceil(height) && scrollWidth <= clientWidth;
+}"""
+
+
+async def until_it_fits(frame):
+    """The host has given the frame the height that the app reported, and nothing sticks out sideways."""
+    await frame.evaluate(f"async () => {{ while (!({FITS})()) await new Promise(requestAnimationFrame); }}")
+
+
+async def sizes(frame, selector, side):
+    await frame.locator(selector).first.wait_for(state="attached")
+    return await frame.locator(selector).evaluate_all("(all, side) => all.map(e => e.getBBox()[side])", side)
+
+
+async def test_each_app_follows_its_host_and_keeps_text_as_text(sample, home, broker, agent, cli):
+    store_product(home)
+    cli("themes", "rename", "theme-01", MARKUP)
+    await agent.call_tool("log_feedback", {"feature": "F-5", "sentiment": "negative", "note": MARKUP})
+    async with chat_with(agent, width=340) as chat:
+        for tool, arguments in APPS.items():
+            frame = await chat.show(tool, arguments, theme="light")
+            body = frame.locator("body")
+            await expect(frame.locator("main")).to_contain_text(MARKUP)
+            assert await frame.locator("img, b").count() == 0
+            await expect(body).to_have_css("background-color", "rgb(255, 255, 255)")
+            await until_it_fits(frame)
+            if tool != "feedback_form":
+                await frame.click("summary")
+                await until_it_fits(frame)
+
+            await chat.page.evaluate("bridge.setHostContext({ theme: 'dark' })")
+            await expect(body).to_have_css("background-color", "rgb(28, 29, 32)")
+            await chat.page.evaluate(
+                "v => bridge.sendHostContextChange({ styles: { variables: v } })", VARIABLES
+            )
+            await expect(body).to_have_css("color", "rgb(250, 240, 230)")
+            await expect(body).to_have_css("background-color", "rgb(10, 20, 30)")
+            assert await chat.page.evaluate("bridge.teardownResource({})") == {}
+
+        frame = await chat.show("chart_feature_adoption", {"feature": "<b>none</b>"})
+        await expect(frame.get_by_role("alert")).to_contain_text("There is no feature '<b>none</b>'")
+
+
+async def test_the_charts_draw_their_figures_to_scale(sample, home, broker, agent):
+    store_product(home)
+    async with chat_with(agent) as chat:
+        # From the text alone, as some hosts pass on no more.
+        text_only = {"content": on_the_wire(await agent.call_tool("chart_roadmap"))["content"]}
+        widths = await sizes(await chat.show("chart_roadmap", result=text_only), "rect", "width")
+        assert [width / widths[0] for width in widths] == pytest.approx([1, 0, 0, 3, 0, 1, 1], abs=0.01)
+
+        frame = await chat.show("chart_feature_adoption", {"feature": "F-1"})
+        tops = await sizes(frame, ".chart circle", "y")
+        assert [(tops[0] - top) / (tops[0] - tops[1]) for top in tops] == pytest.approx(
+            [0, 1, 3, 4], abs=0.01
+        )
+        assert (await frame.get_attribute(".chart .first path", "d")).count("M") == 2  # the gap
+        await expect(frame.locator(".legend")).to_contain_text("Adoption 10% → 50%Retention 90% → 70%")
+        await expect(frame.locator(".chart .second path")).to_have_css("stroke-dasharray", "6px, 4px")
+        store(home, METRICS, [Metric("F-2", 1, 1200, 0.5)])
+        frame = await chat.show("chart_feature_adoption", {"feature": "F-2"})
+        await expect(frame.locator(".legend")).to_have_text(["Adoption 1,200", "Retention 50%"])
+
+        sql = (
+            "SELECT CAST(julianday((SELECT max(date) FROM feedback)) - julianday(date) AS INTEGER) / 7, "
+            "count(*) FROM feedback JOIN feedback_themes t ON feedback_id = id WHERE t.theme_id = 'theme-01' "
+            "AND date IS NOT NULL GROUP BY 1"
+        )
+        by_age = dict((await agent.call_tool("run_sql", {"sql": sql})).structured_content["rows"])
+        heights = await sizes(await chat.show("get_theme", {"theme_id": "theme-01"}), "rect", "height")
+        unit = max(heights) / max(by_age.values())
+        assert {age: round(height / unit) for age, height in enumerate(heights[::-1]) if height} == by_age
+
+
+async def test_the_form_saves_once_and_loses_no_words(home, broker, agent):
+    store_product(home)
+    store(home, FEATURES, [Feature(f"X-{number}", "Zone") for number in range(120)])
+    async with chat_with(agent) as chat:
+        frame = await chat.show("feedback_form")
+        note, status, save = (
+            frame.get_by_label("Note"),
+            frame.get_by_role("status"),
+            frame.get_by_role("button"),
+        )
+        await save.click()
+        await expect(status).to_have_text("Choose a feature.")
+        await frame.get_by_label("Feature").select_option(label="Zone (X-99)")  # on the second page
+        await frame.get_by_label("Negative").check()
+        await note.fill("😀" * 10_002)
+        await save.click()
+        await expect(status).to_contain_text("2 characters too long")
+
+        await note.fill(f"{MARKUP}\nSecond line")
+        await frame.get_by_label("Feature").select_option("F-1")
+        with PRODUCT.open(home) as db:
+            FEATURES.delete(db, ROADMAP[:1])
+        await save.click()
+        await expect(status).to_contain_text("There is no feature 'F-1'")
+
+        await frame.get_by_label("Feature").select_option(label="Audit log")
+        await save.dblclick()
+        await expect(frame.get_by_role("listitem")).to_contain_text(["Audit log · Negative"])
+        await expect(status).to_contain_text("Saved as")
+        await expect(note).to_have_value("")
+        await until_it_fits(frame)
+        assert chat.calls == ["feedback_form", "log_feedback", "log_feedback"]
+    with PRODUCT.open(home) as db:
+        assert [saved.note for saved in latest_notes(db, 5)] == [f"{MARKUP}\nSecond line"]
+
+
+async def test_a_theme_that_the_pm_holds_back_is_not_charted(sample, home):
+    async with running_broker(home.path, review="all") as broker, broker.agent() as agent:
+        waiting = asyncio.create_task(agent.call_tool("get_theme", {"theme_id": "theme-01"}))
+        await broker.pm.reject((await broker.pm.next_request()).id, "Not this one")
+        result = on_the_wire(await waiting)
+        assert "feedback-broker/weeks" not in result.get("_meta", {})
+        async with chat_with(agent) as chat:
+            frame = await chat.show("get_theme", result=result)
+            await expect(frame.locator("main")).to_have_text("This theme was not approved.")

@@ -1,0 +1,53 @@
+"""What run_sql's copy costs on a large store, against the same query on the file itself.
+
+python -m tests.benchmarks.studio [ITEMS]
+"""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from broker.database import transaction
+from broker.product.database import PRODUCT
+from broker.product.items import Item, write_items
+from broker.studio.sql import run_query
+from mcp_shim.home import Home
+
+SAMPLE = Path(__file__).parents[2] / "data" / "feedback.jsonl"
+QUERIES = (
+    "SELECT 1",
+    "SELECT source, count(*) FROM feedback GROUP BY 1",
+    "SELECT count(*) FROM feedback WHERE text LIKE '%update%'",
+)
+
+
+def best_seconds(function, *arguments):
+    def once():
+        started = time.perf_counter()
+        function(*arguments)
+        return time.perf_counter() - started
+
+    return min(once() for _ in range(3))
+
+
+def main(count):
+    rows = [json.loads(line) for line in SAMPLE.read_text("utf-8").splitlines()]
+    # Each text is made distinct, so that no mask is remembered.
+    items = (
+        Item(f"item-{n}", f"{rows[n % len(rows)]['text']} #{n}", source=rows[n % len(rows)]["source"])
+        for n in range(count)
+    )
+    with tempfile.TemporaryDirectory() as folder, PRODUCT.open(home := Home(folder)) as db:
+        with transaction(db):
+            write_items(db, items)
+        print(f"{count:,} items; seconds on the file itself, in run_sql unmasked, and masked")
+        for sql in QUERIES:
+            direct = best_seconds(lambda text: db.execute(text).fetchall(), sql.replace("feedback", "items"))
+            plain, masked = (best_seconds(run_query, home.product_db, sql, masks) for masks in (None, {}))
+            print(f"{direct:6.3f} {plain:6.2f} {masked:6.2f}  {sql}")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 100_000)

@@ -1,0 +1,104 @@
+import pytest
+
+from broker.errors import BrokerError
+from broker.product.database import PRODUCT
+from broker.product.items import Item, write_items
+from broker.product.roadmap import FEATURES, METRICS, Feature, Metric
+from broker.product.theme_weeks import theme_weeks
+from broker.studio import charts
+from broker.studio.features import find_feature, find_owner
+from broker.text.redaction import redact
+from tests.support.studio import ROADMAP, store, store_product
+
+
+def roadmap(home, owner=None, limit=100, offset=0):
+    with PRODUCT.open(home) as db:
+        return charts.roadmap(db, owner, limit=limit, offset=offset)
+
+
+def adoption(home, feature, limit=100, offset=0):
+    with PRODUCT.open(home) as db:
+        return charts.adoption(db, feature, limit=limit, offset=offset)
+
+
+def test_the_roadmap_counts_every_stage_in_order_whatever_the_page(home):
+    store_product(home)
+    store(home, FEATURES, [Feature("F-7", "Undecided")])
+    chart = roadmap(home, limit=2, offset=1)
+    assert list(chart.counts) == ["idea", "discovery", "design", "build", "beta", "ga", "parked", "unknown"]
+    assert list(chart.counts.values()) == [1, 0, 0, 3, 0, 1, 1, 1]
+    assert (chart.scope, chart.total, [one.id for one in chart.features]) == ("all", 7, ["F-2", "F-3"])
+    mine = roadmap(home, "dana")
+    assert (mine.scope, list(mine.counts.values())) == ("Dana Reyes", [0, 0, 0, 1, 0, 1])
+
+
+def test_a_username_finds_its_owner_but_no_guess_is_made_between_two():
+    for name in ("DANA  reyes", "dana", "dana.reyes", "dreyes", "dana@example.com"):
+        assert find_owner(ROADMAP, name) == "Dana Reyes"
+    assert find_owner(ROADMAP, "lee") == find_owner(ROADMAP, redact("lee@example.com")) == "lee@example.com"
+    with pytest.raises(BrokerError, match=r"Several owners match 'dana'; choose from Dana Cole, Dana Reyes,"):
+        find_owner([*ROADMAP, Feature("F-9", "Other", owner="Dana Cole")], "dana")
+    with pytest.raises(BrokerError, match=r"owner 'dan'; choose from Dana Reyes, Omar Haddad, \[email"):
+        find_owner(ROADMAP, "dan")
+
+
+def test_a_feature_is_found_by_id_or_title_and_a_miss_names_the_nearest():
+    assert {find_feature(ROADMAP, name).id for name in ("F-1", "f-1", "bulk EXPORT", "bulk")} == {"F-1"}
+    with pytest.raises(BrokerError, match=r"Several .* F-1 \(Bulk export\), F-2 \(Scheduled export\)\.$"):
+        find_feature(ROADMAP, "export")
+    many = [Feature(f"X-{number}", f"Thing {number}") for number in range(100)]
+    for asked in ("Audit logg", " "):
+        with pytest.raises(BrokerError, match=r"no feature .* and 86 more"):
+            find_feature([*many, *ROADMAP], asked)
+    with pytest.raises(BrokerError, match=r"one of F-4 \(Audit log\)"):
+        find_feature([*many, *ROADMAP], "Audit logg")
+
+
+def test_adoption_keeps_gaps_and_pages_back_from_the_latest_week(home):
+    store_product(home)
+    chart = adoption(home, "Bulk export")
+    assert chart.weeks == ["W8", "W9", "W10", "W11", "W12"]
+    assert (chart.adoption, chart.adoption_unit) == ([0.1, 0.2, 0.4, None, 0.5], "fraction")
+    page = adoption(home, "F-1", limit=2, offset=1)
+    assert (page.weeks, page.retention, page.total) == (["W10", "W11"], [0.8, 0.75], 5)
+    with pytest.raises(BrokerError, match=r"no metrics for F-3 \(Single sign-on\); there are for F-1"):
+        adoption(home, "F-3")
+
+
+@pytest.mark.parametrize(
+    ("given", "ordered"),
+    [
+        ([10, 9], [9, 10]),
+        (["2026-01-05", "2025-12-29"], ["2025-12-29", "2026-01-05"]),
+        (["W1 2026", "W52 2025"], ["W52 2025", "W1 2026"]),
+        (["Jan 26", "Feb 2"], ["Jan 26", "Feb 2"]),
+    ],
+)
+def test_weeks_go_in_order_of_time_even_before_features_are_imported(home, given, ordered):
+    store(home, METRICS, [Metric("F-1", week, 0.5, 0.5) for week in given] + [Metric("F-2", 1, 1200, 80)])
+    chart = adoption(home, "F-1")
+    assert (chart.weeks, chart.adoption_unit, chart.retention_unit) == (ordered, "count", "percent")
+
+
+def test_a_missing_file_says_what_to_import(home):
+    with pytest.raises(BrokerError, match="import FILE --as features"):
+        roadmap(home)
+    with pytest.raises(BrokerError, match="import FILE --as metrics"):
+        adoption(home, "F-1")
+
+
+def test_a_themes_weeks_end_on_the_newest_day_and_keep_the_empty_ones(home):
+    days = ["2026-03-22", "2026-03-16", "2026-03-15", "2026-03-01", None]
+    with PRODUCT.open(home) as db:
+        assert theme_weeks(db, "theme-01", 52) == []
+        write_items(db, [Item(str(number), "words") for number in range(len(days))])
+        db.executemany("UPDATE items SET date = ? WHERE number = ?", [(d, n) for n, d in enumerate(days, 1)])
+        db.execute("INSERT INTO themes (number, id, label, label_item, kind, keywords) VALUES "
+                   "(1, 'theme-01', '', '', 'problem', '[]')")  # fmt: skip
+        db.execute(
+            "INSERT INTO passages (item, position, text, tone) SELECT number, 0, '', 'neutral' FROM items"
+        )
+        db.execute("INSERT INTO memberships SELECT number, 1, 0, 0, 1 FROM items WHERE number > 1")
+        weeks = [(week.last_day.day, week.items, week.all_items) for week in theme_weeks(db, "theme-01", 52)]
+        assert weeks == [(1, 1, 1), (8, 0, 0), (15, 1, 1), (22, 1, 2)]
+        assert [week.last_day.day for week in theme_weeks(db, "theme-01", 2)] == [15, 22]
