@@ -1,6 +1,60 @@
+"""`feedback-broker brief`."""
+
+import datetime
+import os
+from pathlib import Path
+
 import click
+
+from broker.cli.exporting import _file, _standard_output
+from broker.cli.output import draw, json_option, print_json, warn
+from broker.errors import BrokerError
+from broker.terminal.cleaning import clean
+from mcp_shim.home import Home
 
 
 @click.command("brief")
-def brief_command() -> None:
-    """To be written."""
+@click.option(
+    "--as-of",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="YYYY-MM-DD",
+    help="The period's last day: by default, the newest item's.",
+)
+@click.option("--days", type=click.IntRange(1, 366), default=7, metavar="N", help="Its length: 7 by default.")
+@click.option("--format", "format_name", type=click.Choice(["md"]), help="Print Markdown, to hand on.")
+@click.option(
+    "--output",
+    metavar="FILE",
+    type=click.Path(readable=False, path_type=Path),
+    help="Write Markdown to this file.",
+)
+@json_option
+def brief_command(
+    as_of: datetime.datetime | None, days: int, format_name: str | None, output: Path | None, as_json: bool
+) -> None:
+    """Show the week's critical items, and the themes that are new, rising, falling or back."""
+    if as_json and (format_name or output):
+        raise click.UsageError("--format and --output are for Markdown; give either those or --json.")
+    from broker.settings import load_settings
+    from broker.triage.brief import weekly_brief
+    from broker.triage.brief_text import brief_markdown
+    from broker.triage.masking import Masker
+    from broker.workflows.approvals import corrected_store
+
+    home = Home()
+    if output and output.resolve().parent == Path(os.path.realpath(home.path)):
+        raise BrokerError(f"{output} is in the broker's own home; give --output another path.")
+    redacts = load_settings(home).redact
+    with corrected_store(home) as db:
+        brief = weekly_brief(db, Masker(db, on=redacts), as_of=as_of.date() if as_of else None, days=days)
+    if as_json:
+        print_json(brief.model_dump(mode="json"))
+    elif output or format_name:
+        with _file(output) if output else _standard_output() as file:
+            file.write(clean(brief_markdown(brief)))
+        if output:
+            warn(f"Wrote the brief to {output}.")
+    else:
+        from broker.terminal.markdown import FaithfulMarkdown
+
+        draw(FaithfulMarkdown(brief_markdown(brief)))

@@ -48,9 +48,12 @@ def themes_command(ctx: click.Context, min_items: int, limit: int, as_json: bool
 @click.argument("theme_id", metavar="THEME", type=THEME_ID)
 @click.option("--limit", type=COUNT, default=5, metavar="N", help="The most items: 5 by default, 0 for all.")
 @click.option("--offset", type=COUNT, default=0, metavar="N", help="How many to skip, for the next page.")
+@click.option("--customers", is_flag=True, help="Print only who asked, all of them, as CSV.")
 @json_option
-def show(theme_id: str, limit: int, offset: int, as_json: bool) -> None:
-    """Show a theme's figures and its items."""
+def show(theme_id: str, limit: int, offset: int, customers: bool, as_json: bool) -> None:
+    """Show a theme's figures, who asked, and its items."""
+    if customers:
+        return _list_customers(theme_id, as_json)
     from broker.triage.themes import get_theme
     from broker.workflows.approvals import corrected_store
 
@@ -62,6 +65,26 @@ def show(theme_id: str, limit: int, offset: int, as_json: bool) -> None:
         from broker.terminal.listings import theme_page
 
         draw(theme_page(theme, offset))
+    return None
+
+
+def _list_customers(theme_id: str, as_json: bool) -> None:
+    from broker.cli.export_formats import write_csv, write_json
+    from broker.cli.exporting import _standard_output
+    from broker.triage.askers import askers_of
+    from broker.triage.census import take_census
+    from broker.triage.records import Asker
+    from broker.triage.themes import require_theme
+    from broker.workflows.approvals import corrected_store
+
+    with corrected_store(Home()) as db:
+        theme = require_theme(db, theme_id).theme
+        askers, _ = askers_of(take_census(db), theme.number, slice(None))
+    with _standard_output() as file:
+        write = write_json if as_json else write_csv
+        write(file, list(Asker.model_fields), [asker.model_dump(mode="json") for asker in askers])
+    if not askers:
+        warn(f"No item of {theme.id} names a customer; see `import --map customer_id=COLUMN`.")
 
 
 for _correction in CORRECTIONS:

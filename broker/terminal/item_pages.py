@@ -8,7 +8,7 @@ from rich.text import Text
 from broker.product.verdicts import JudgedItem
 from broker.protocol import QuoteCheck
 from broker.terminal.cleaning import one_line
-from broker.terminal.listings import theme_facts
+from broker.terminal.listings import theme_facts, who_asked
 from broker.terminal.markdown import verbatim
 from broker.terminal.tables import fact_grid
 from broker.triage.records import ThemeDetail
@@ -47,4 +47,4 @@ def item_in_full(judged: JudgedItem, checks: Sequence[QuoteCheck] = ()) -> Rende
 
 def theme_in_full(theme: ThemeDetail) -> RenderableType:
     quotes = [Text(one_line(f'"{quote.quote}" [{quote.feedback_id}]')) for quote in theme.quotes]
-    return Group(theme_facts(theme), _BLANK, *quotes)
+    return Group(theme_facts(theme), _BLANK, *quotes, *who_asked(theme))

@@ -9,10 +9,11 @@ from rich.text import Text
 
 from broker.terminal.cleaning import one_line
 from broker.terminal.documents import when
-from broker.terminal.tables import fact_grid, slim_table
+from broker.terminal.tables import fact_grid, marked_label, slim_table
 from broker.triage.differences import Rebuilt, ThemeDifference
 from broker.triage.effects import Correction
 from broker.triage.records import ItemView, ThemeDetail, ThemeList
+from broker.triage.standing import amount, asker_line, reach_lines, trend_line
 from broker.triage.wording import counted
 
 # About five lines of an item; --json gives all of it.
@@ -24,10 +25,11 @@ _BLANK = Text()
 
 def theme_overview(listed: ThemeList, min_items: int) -> RenderableType:
     """The figures come last, where they are still on screen after a long list."""
-    table = _themes_table("Label", "Items")
+    has_revenue = any(theme.revenue is not None for theme in listed.themes)
+    table = _themes_table("Label", "Items", *(("Accounts", "Revenue") if has_revenue else ()))
     for theme in listed.themes:
-        label = Text.assemble(("Strength: " * (theme.kind == "strength"), "green"), one_line(theme.label))
-        table.add_row(theme.theme_id, label, f"{theme.size:,}")
+        worth = (f"{theme.accounts:,}", amount(theme.revenue)) if has_revenue else ()
+        table.add_row(theme.theme_id, marked_label(theme), f"{theme.size:,}", *worth)
     count = counted(listed.total, "theme") + (f" of {min_items:,} or more items" if min_items > 1 else "")
     if len(listed.themes) < listed.total:
         count = f"The largest {len(listed.themes):,} of {count}"
@@ -46,7 +48,21 @@ def theme_overview(listed: ThemeList, min_items: int) -> RenderableType:
 
 
 def theme_page(theme: ThemeDetail, offset: int) -> RenderableType:
-    return Group(theme_facts(theme), _BLANK, item_page(theme.members, offset, theme.total))
+    return Group(theme_facts(theme), *who_asked(theme), _BLANK, item_page(theme.members, offset, theme.total))
+
+
+def who_asked(theme: ThemeDetail) -> list[RenderableType]:
+    if not theme.customers:
+        return []
+    heading = f"Who asked ({len(theme.customers):,} of {theme.customers_total:,})"
+    command = f"`feedback-broker themes show {theme.theme_id} --customers` gives all of them as CSV."
+    lines = [Text(one_line(asker_line(asker)), overflow="fold") for asker in theme.customers]
+    return [
+        _BLANK,
+        Text(heading, "bold"),
+        Padding(Group(*lines), (0, 0, 0, 2), expand=False),
+        Text(command, "dim"),
+    ]
 
 
 def theme_facts(theme: ThemeDetail) -> RenderableType:
@@ -61,6 +77,9 @@ def theme_facts(theme: ThemeDetail) -> RenderableType:
         "Sources": _counts(frequency.by_source.items()),
         "Dates": f"{dates.earliest} to {dates.latest}" if dates.earliest else "",
         "Rating": f"{frequency.average_rating:.1f} of 5" if frequency.average_rating else "",
+        "Trend": trend_line(theme.trend, theme.trend_figures) if theme.trend_figures else "",
+        "Accounts": ". ".join(reach_lines(theme)) if theme.customers_total else "",
+        "Caution": " ".join(theme.bias_warnings),
     }
     title = Text.assemble((theme.theme_id, "cyan"), " ", (one_line(theme.label), "bold"))
     return Group(title, fact_grid(facts))

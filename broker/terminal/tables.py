@@ -9,6 +9,7 @@ from rich.text import Text
 
 from broker.terminal.cleaning import one_line
 from broker.triage.records import Theme, ThemeList
+from broker.triage.standing import accounts_line
 
 # Narrower than this, keywords beside the labels would leave two or three themes in sight.
 _WIDTH_FOR_KEYWORDS = 100
@@ -27,6 +28,13 @@ def fact_grid(facts: Mapping[str, str]) -> Table:
         if value:
             grid.add_row(Text(one_line(name)), Text(one_line(value)))
     return grid
+
+
+def marked_label(theme: Theme) -> Text:
+    moved = f" ({theme.trend})" * (theme.trend not in ("steady", "unknown"))
+    return Text.assemble(
+        ("Strength: " * (theme.kind == "strength"), "green"), one_line(theme.label), (moved, "yellow")
+    )
 
 
 class ThemeTable:
@@ -53,7 +61,7 @@ class ThemeTable:
         table.add_column(width=bar_width, no_wrap=True)
         for theme in themes:
             is_praise = theme.kind == "strength"
-            label = Text.assemble(("Strength: " * is_praise, "green"), one_line(theme.label))
+            label = marked_label(theme)
             if is_wide:
                 label.append("\n" + _details(theme), "dim")
             bar = Text(_bar(theme.size / largest, bar_width), "green" if is_praise else "red")
@@ -70,7 +78,8 @@ class ThemeTable:
 
 
 def _details(theme: Theme) -> str:
-    return one_line(f"{', '.join(theme.keywords)} [{theme.representative_item_id}]")
+    worth = f" · {accounts_line(theme.accounts, theme.revenue)}" * bool(theme.accounts)
+    return one_line(f"{', '.join(theme.keywords)} [{theme.representative_item_id}]{worth}")
 
 
 def _bar(share: float, width: int) -> str:

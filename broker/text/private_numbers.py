@@ -94,7 +94,9 @@ def _is_card(number: str, before: str) -> bool:
     if _CALLED_CARD.search(before):
         return True  # a mistyped card number is nearly the real one
     digits = _digits(number)
-    if not _ISSUED.fullmatch(digits) or _CALLED_OTHER.search(before):
+    # Cards of other lengths are rare, and help desks' ids of those lengths are not.
+    is_likely_id = number == digits and len(digits) not in (15, 16)
+    if is_likely_id or not _ISSUED.fullmatch(digits) or _CALLED_OTHER.search(before):
         return False
     luhn = (sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
     return sum(luhn) % 10 == 0

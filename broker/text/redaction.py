@@ -3,9 +3,11 @@
 import base64
 import hashlib
 import re
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from broker.product.excerpts import names_with_addresses
 from broker.text.credentials import credentials
 from broker.text.private_numbers import private_numbers
 
@@ -21,8 +23,9 @@ _DOT = r"(?:\.| ?[\[(]dot[\])] ?)"
 _HAS_AT = re.compile(_AT)
 _EMAIL = re.compile(
     rf"(?<![{_NAME}])[{_NAME}](?:[{_NAME}.+-]|\\_|'(?=\w)|%2[Bb]){{0,128}}{_AT}"
-    rf"(?:[{_LETTER}0-9-]{{1,63}}{_DOT}){{1,8}}"
+    rf"(?:(?:[{_LETTER}0-9-]{{1,63}}{_DOT}){{1,8}}"
     rf"(?!(?:png|jpe?g|gif|svg|webp)\b)[{_LETTER}]{{2,24}}"  # logo@2x.png is a file
+    rf"|[{_LETTER}0-9.-]{{0,63}}?(?=…|\.\.\.))"  # an address that was cut short
 )
 
 
@@ -35,6 +38,13 @@ class Span(NamedTuple):
 def redact(text: str) -> str:
     """The text with a mask in place of each private part. Masking it again changes nothing."""
     return with_masks(text, private_spans(text))
+
+
+def unmasked(db: sqlite3.Connection, argument: str) -> str:
+    """The stored id or name that an agent knows only by its mask; anything else comes back as it is."""
+    if "[email-" not in argument:
+        return argument
+    return next((name for name in names_with_addresses(db) if redact(name) == argument), argument)
 
 
 def private_spans(text: str, spare: Callable[[str], bool] | None = None) -> list[Span]:
@@ -63,6 +73,16 @@ def with_masks(text: str, spans: Sequence[Span], start: int = 0, end: int | None
             pieces += [text[done : span.start], span.mask]
             done = span.end
     return "".join([*pieces, text[done:end]])
+
+
+def cut_short(masked: str, length: int) -> str:
+    """The start of a text that is masked already, with no half of a mask at its end."""
+    split = (
+        found.start()
+        for found in MASK.finditer(masked[: length + 20])
+        if found.start() < length < found.end()
+    )
+    return masked[: next(split, length)]
 
 
 def _addresses(text: str) -> Iterator[Span]:

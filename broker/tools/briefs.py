@@ -1,6 +1,79 @@
+"""`weekly_brief` and `analyze_feedback`."""
+
+import datetime
+import sqlite3
+from typing import Annotated
+
+from mcp.types import CallToolResult
+from pydantic import Field
+
+from broker.protocol import Content
+from broker.text.redaction import unmasked
+from broker.tools import documents
+from broker.tools.callers import ToolContext
 from broker.tools.registry import BrokerServer
-from broker.tools.review import Review
+from broker.tools.review import Finding, Review, with_review
+from broker.tools.triage import READS, Day, Limit, Offset
+from broker.triage import analysis, brief
+from broker.triage.brief_text import brief_markdown, brief_title
+
+_Brief = with_review(brief.Brief)
+_Analysis = with_review(analysis.Analysis)
 
 
 def add_brief_tools(server: BrokerServer, review: Review) -> None:
-    pass
+    @server.offer("triage", "Write the weekly brief", READS)
+    async def weekly_brief(
+        ctx: ToolContext,
+        as_of: Annotated[
+            datetime.date | None, Field(description="The period's last day; by default the newest item's")
+        ] = None,
+        days: Annotated[int, Field(ge=1, le=brief.MAX_DAYS, description="The period's length")] = 7,
+        limit: Annotated[int, Field(ge=1, le=50, description="The most to return in each list")] = 7,
+        offset: Offset = 0,
+    ) -> Annotated[CallToolResult, _Brief]:
+        """Say which themes are new, rising, falling or back, and list the period's critical items.
+
+        Call it to learn what changed. A theme is listed only where its share of the feedback moved by more
+        than chance; read `warnings`. It waits until the user has reviewed the brief. Once approved,
+        `review.final_text` is the text to hand on, unchanged.
+        """
+
+        def find(db: sqlite3.Connection) -> Finding:
+            found = brief.weekly_brief(
+                db, review.masker(db), as_of=as_of, days=days, limit=limit, offset=offset
+            )
+            title, body = brief_title(found), brief_markdown(found)
+            return Finding(found, Content(kind="brief", tool="weekly_brief", title=title, body=body))
+
+        return await review.answer(ctx, find, waits=True)
+
+    @server.offer("triage", "Analyse feedback", READS)
+    async def analyze_feedback(
+        ctx: ToolContext,
+        group_by: analysis.GroupBy = "theme",
+        theme_id: str | None = None,
+        source: str | None = None,
+        customer_id: Annotated[str | None, Field(description="A customer's id or name")] = None,
+        customer_segment: str | None = None,
+        customer_status: Annotated[str | None, Field(description="Such as active, churned or trial")] = None,
+        since: Day = None,
+        until: Day = None,
+        limit: Limit = 20,
+        offset: Offset = 0,
+    ) -> Annotated[CallToolResult, _Analysis]:
+        """Count items, accounts and revenue by theme, customer or source, among those that pass the filters.
+
+        Call it before you rank themes or claim that customers want something. Tell the user of any
+        `bias_warnings` and `near_duplicates` that bear on your claim.
+        """
+
+        def find(db: sqlite3.Connection) -> Finding:
+            names = (name and unmasked(db, name) for name in (source, customer_id, customer_segment))
+            filters = analysis.Filters(
+                theme_id, next(names), next(names), next(names), customer_status, since, until
+            )
+            found = analysis.analyze(db, review.masker(db), group_by, filters, limit=limit, offset=offset)
+            return Finding(found, documents.analysis(group_by, found))
+
+        return await review.answer(ctx, find)

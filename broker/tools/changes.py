@@ -1,5 +1,7 @@
 """`propose_change`."""
 
+import sqlite3
+from functools import partial
 from typing import Annotated
 
 import anyio.to_thread
@@ -10,9 +12,11 @@ from broker.errors import BrokerError
 from broker.inbox.calls import Submission
 from broker.inbox.queue import Inbox
 from broker.protocol import Content, Decision
+from broker.text.redaction import unmasked
 from broker.tools.callers import ToolContext, call_of, caller_of
+from broker.tools.feedback import add_wait_tool
 from broker.tools.registry import BrokerServer
-from broker.tools.review import Review
+from broker.tools.review import Review, read_product
 from broker.tools.waiting import tool_result, wait_for_pm
 from broker.triage.changes import Change, checked_changes
 from broker.triage.effects import ChangeOutcome
@@ -62,15 +66,32 @@ def add_change_tool(server: BrokerServer, home: Home, inbox: Inbox, review: Revi
                 request = inbox.ask(call, retry)
             else:
                 warnings = await review.catch_up(ctx)
-                gatherings = await gather_apart(home, changes)
-                proposal, effects = await anyio.to_thread.run_sync(preview, home, changes, gatherings, reason)
+                changes = await read_product(home, partial(_with_true_ids, changes=changes))
+                try:
+                    gatherings = await gather_apart(home, changes)
+                    proposal, effects = await anyio.to_thread.run_sync(
+                        preview, home, changes, gatherings, reason
+                    )
+                except BrokerError as error:
+                    raise BrokerError(*await review.masked(str(error))) from None
                 title, body = proposal_title(effects), proposal_markdown(effects, reason)
                 content = _content(title, body, caller_of(ctx).directory)
                 request = inbox.ask(call, Submission(content, proposal.model_dump(mode="json"), asked=asked))
         decision = await wait_for_pm(inbox, ctx, request, call.key, max_wait)
-        outcome = await review.approvals.outcome(decision)
+        outcome = await review.outcome(decision)
         result = ProposeChangeResult(**dict(outcome), review=decision, data_warnings=warnings)
         return tool_result(result.model_dump(mode="json"), decision, outcome.problem)
+
+    add_wait_tool(server, inbox, review)
+
+
+def _with_true_ids(db: sqlite3.Connection, changes: list[Change]) -> list[Change]:
+    return [
+        change.model_copy(update={"feedback_ids": [unmasked(db, one) for one in change.feedback_ids]})
+        if change.feedback_ids
+        else change
+        for change in changes
+    ]
 
 
 def _checked(changes: list[Change], reason: str) -> list[Change]:

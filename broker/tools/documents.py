@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from broker.protocol import Content
 from broker.triage import records
+from broker.triage.analysis import Analysis
 from broker.triage.drafts import statement_markdown
 from broker.triage.markdown import inline_text
+from broker.triage.standing import amount, asker_line, reach_lines, trend_line
 from broker.triage.wording import counted
 
 _SEVERITIES: tuple[records.Severity, ...] = ("critical", "high", "medium", "low")
@@ -14,12 +16,13 @@ _SEVERITIES: tuple[records.Severity, ...] = ("critical", "high", "medium", "low"
 def theme_list(listed: records.ThemeList) -> Content:
     title = f"{counted(listed.total, 'theme')} in {counted(listed.item_count, 'item')}"
     table = _table(
-        ["Theme", "Label", "Items", "Kind", "Keywords", "Typical item"],
+        ["Theme", "Label", "Items", "Accounts", "Revenue", "Trend", "Kind", "Keywords", "Typical item"],
         [
-            [t.theme_id, t.label, t.size, t.kind, ", ".join(t.keywords), t.representative_item_id]
+            [t.theme_id, t.label, t.size, t.accounts, amount(t.revenue), t.trend, t.kind,
+             ", ".join(t.keywords), t.representative_item_id]
             for t in listed.themes
         ],
-    )
+    )  # fmt: skip
     body = f"# {title}\n\n{table}\n\nUnsorted: {counted(listed.unsorted, 'item')}.\n"
     return Content(
         kind="themes", tool="list_themes", title=title, body=body, data=listed.model_dump(mode="json")
@@ -47,6 +50,9 @@ def theme_figures(theme: records.ThemeDetail) -> list[str]:
     return [
         f"True figures for {theme.theme_id}: {theme.label}",
         f"{counted(theme.size, 'item')} ({frequency.percent_of_dataset:g}% of all){span}; {grave}{rating}",
+        *([". ".join(reach_lines(theme))] if theme.accounts or theme.churned_accounts else []),
+        *([f"Trend: {trend_line(theme.trend, theme.trend_figures)}"] if theme.trend_figures else []),
+        *theme.bias_warnings,
     ]
 
 
@@ -61,6 +67,9 @@ def theme_detail(theme: records.ThemeDetail) -> Content:
         f"Sources: {_counts(frequency.by_source.items())}",
         dates.earliest and f"Dates: {dates.earliest} to {dates.latest}",
         frequency.average_rating and f"Average rating: {frequency.average_rating:.1f} of 5",
+        f"Trend: {trend_line(theme.trend, theme.trend_figures)}",
+        *reach_lines(theme),
+        *theme.bias_warnings,
     ]
     return _result(
         "get_theme",
@@ -70,6 +79,29 @@ def theme_detail(theme: records.ThemeDetail) -> Content:
         _bullets(f'"{quote.quote}" [{quote.feedback_id}]' for quote in theme.quotes),
         f"## Items ({len(theme.members)} of {theme.total:,})",
         _items(theme.members),
+        f"## Who asked ({len(theme.customers)} of {theme.customers_total:,})",
+        _bullets(map(asker_line, theme.customers)),
+    )
+
+
+def analysis(group_by: str, found: Analysis) -> Content:
+    rows = [
+        [g.key if g.label == g.key else f"{g.key} {g.label}", g.count, g.accounts, amount(g.revenue),
+         g.churned_accounts, amount(g.churned_revenue), g.unmatched_items, g.by_severity["critical"],
+         g.average_rating or ""]
+        for g in found.groups
+    ]  # fmt: skip
+    header = ["Items", "Accounts", "Revenue", "Churned", "Lost revenue", "Unmatched", "Critical", "Rating"]
+    return _result(
+        "analyze_feedback",
+        f"{counted(found.item_count, 'item')} by {group_by}",
+        _bullets([*reach_lines(found.overall), *found.bias_warnings]),
+        _table([group_by.capitalize(), *header], rows),
+        f"## Near-duplicates ({len(found.near_duplicates)} of {counted(found.near_duplicates_total, 'set')})",
+        _bullets(
+            f"{counted(one.count, 'item')} ({', '.join(one.feedback_ids)}): {one.text}"
+            for one in found.near_duplicates
+        ),
     )
 
 

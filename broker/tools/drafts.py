@@ -48,7 +48,7 @@ def add_draft_tool(server: BrokerServer, inbox: Inbox, review: Review) -> None:
         earlier = _earlier_version(inbox, ctx, revises) if revises else None
 
         def find(db: sqlite3.Connection) -> Finding:
-            checks = check_quotes(db, body)
+            checks = check_quotes(db, body, review.masker(db))
             figures = theme_figures(get_theme(db, theme_id, limit=0, offset=0)) if theme_id else []
             margin = Margin(checks=checks, theme_figures=figures, earlier=earlier)
             one_line_title = " ".join(title.split())

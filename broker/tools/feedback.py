@@ -12,6 +12,7 @@ from broker.tools.approvals import Approvals
 from broker.tools.callers import ToolContext, call_of, caller_of
 from broker.tools.questions import question_submission
 from broker.tools.registry import BrokerServer
+from broker.tools.review import Review
 from broker.tools.waiting import released_result, tool_result, wait_for_pm
 
 _IDS_NAMED = 10
@@ -42,6 +43,8 @@ def add_feedback_tools(server: BrokerServer, inbox: Inbox, approvals: Approvals)
         decision = await wait_for_pm(inbox, ctx, request, call.key, max_wait)
         return tool_result(decision.model_dump(mode="json"), decision)
 
+
+def add_wait_tool(server: BrokerServer, inbox: Inbox, review: Review) -> None:
     @server.offer(None, "Wait for the user's decision", _hints(idempotent=True))
     async def wait_for_decision(
         ctx: ToolContext,
@@ -61,7 +64,7 @@ def add_feedback_tools(server: BrokerServer, inbox: Inbox, approvals: Approvals)
         decision = await wait_for_pm(inbox, ctx, request, call.key, max_wait)
         result, problem = released_result(inbox, request, decision), None
         if request.kind == "change":  # what it holds back is for the store, and the agent gets the outcome
-            outcome = await approvals.outcome(decision)
+            outcome = await review.outcome(decision)
             result, problem = outcome.model_dump(mode="json"), outcome.problem
         return tool_result(decision.model_dump(mode="json") | {"result": result}, decision, problem)
 

@@ -5,6 +5,7 @@ import json
 from mcp.server.mcpserver.exceptions import ResourceError, ResourceNotFoundError
 
 from broker.errors import BrokerError
+from broker.text.redaction import unmasked
 from broker.tools.registry import BrokerServer
 from broker.tools.review import Review
 from broker.triage.items import item_view, store_summary
@@ -25,7 +26,7 @@ def add_resources(server: BrokerServer, review: Review) -> None:
     async def item(id: str) -> str:
         """One item in full, with its themes and severity."""
         try:
-            view, caveats = await review.read(lambda db: item_view(db, id))
+            view, caveats = await review.read(lambda db: item_view(db, unmasked(db, id)))
         except BrokerError as error:
             raise ResourceNotFoundError(str(error)) from None
         return json.dumps(view.model_dump(mode="json") | caveats, ensure_ascii=False)

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import anyio.to_thread
 from mcp.types import CallToolResult
@@ -16,11 +16,14 @@ from broker.inbox.queue import Inbox
 from broker.product.database import PRODUCT
 from broker.protocol import DOCUMENT_KINDS, Content, Decision, Margin
 from broker.settings import Settings
+from broker.text.redaction import redact
 from broker.tools.approvals import Approvals
 from broker.tools.callers import ToolContext, call_of, caller_of
 from broker.tools.dataset import Dataset
 from broker.tools.waiting import released_result, tool_result, wait_for_pm
 from broker.triage.checks import check_quotes
+from broker.triage.effects import ChangeOutcome
+from broker.triage.masking import Masker
 from mcp_shim.home import Home
 
 _Value = TypeVar("_Value")
@@ -45,13 +48,13 @@ def with_review(record: type[BaseModel]) -> type[BaseModel]:
     return create_model(f"{record.__name__}Result", **fields)
 
 
-def _with_checks(db: sqlite3.Connection, finding: Finding) -> Finding:
-    """The broker's own documents are checked as an agent's are."""
+def _ready(db: sqlite3.Connection, masker: Masker, finding: Finding) -> Finding:
+    """With its result masked. A document of the broker's own is masked too, and checked as an agent's is."""
     content = finding.content
-    if content.kind not in DOCUMENT_KINDS or content.margin:
-        return finding
-    margin = Margin(checks=check_quotes(db, content.body))
-    return replace(finding, content=content.model_copy(update={"margin": margin}))
+    if content.kind in DOCUMENT_KINDS and not content.margin:
+        content = masker.record(content)
+        content = content.model_copy(update={"margin": Margin(checks=check_quotes(db, content.body, masker))})
+    return replace(finding, result=masker.record(finding.result), content=content)
 
 
 async def read_product(home: Home, query: Callable[[sqlite3.Connection], _Value]) -> _Value:
@@ -82,7 +85,7 @@ class Review:
         request = inbox.replayed(call)
         caveats: dict[str, list[str]] = {}
         if request is None:
-            finding, caveats = await self.read(lambda db: _with_checks(db, query(db)), ctx)
+            finding, caveats = await self.read(query, ctx)
             result = finding.result.model_dump(mode="json")
             content = finding.content.model_copy(update={"project": caller_of(ctx).directory})
             if not self._must_ask(finding, waits):
@@ -104,15 +107,51 @@ class Review:
     async def read(
         self, query: Callable[[sqlite3.Connection], _Value], ctx: ToolContext | None = None
     ) -> tuple[_Value, dict[str, list[str]]]:
-        """Query the store once it is current. Where it cannot be made so, `data_warnings` says why."""
+        """Query the store once it is current, and mask what comes of it, an error included.
+
+        Where the store cannot be made current, `data_warnings` says why.
+        """
         warnings = await self.catch_up(ctx)
+
+        def masked(db: sqlite3.Connection) -> _Value:
+            masker = self.masker(db)
+            try:
+                value = query(db)
+            except BrokerError as error:
+                raise BrokerError(masker.text(str(error))) from None
+            return (
+                cast(_Value, _ready(db, masker, value))
+                if isinstance(value, Finding)
+                else masker.record(value)
+            )
+
         try:
-            return await read_product(self._home, query), {"data_warnings": warnings} if warnings else {}
+            return await read_product(self._home, masked), {"data_warnings": warnings} if warnings else {}
         except BrokerError as error:
             raise BrokerError(" ".join([*warnings, str(error)])) from None
 
     async def catch_up(self, ctx: ToolContext | None) -> list[str]:
-        return [*await self.approvals.catch_up(), *await self.dataset.catch_up(ctx)]
+        warnings = [*await self.approvals.catch_up(), *await self.dataset.catch_up(ctx)]
+        return list(map(redact, warnings)) if self.redacts else warnings
+
+    def masker(self, db: sqlite3.Connection) -> Masker:
+        """For a query that cuts text short or writes a document, since masking must come before either."""
+        return Masker(db, on=self.redacts)
+
+    async def outcome(self, decision: Decision) -> ChangeOutcome:
+        """What became of a proposed change, as its agent may see it."""
+        outcome = await self.approvals.outcome(decision)
+        problem, *summaries = await self.masked(outcome.problem or "", *outcome.summaries)
+        return outcome.model_copy(update={"problem": problem or None, "summaries": summaries})
+
+    async def masked(self, *texts: str) -> list[str]:
+        """For what reaches an agent by another way than `read`."""
+        if not self.redacts or not any(texts):
+            return list(texts)
+        try:
+            return await read_product(self._home, lambda db: Masker(db).record(list(texts)))
+        except BrokerError:  # the texts may be about just that
+            return list(map(redact, texts))
 
     def _must_ask(self, finding: Finding, waits: bool) -> bool:
         if self._mode != "default":

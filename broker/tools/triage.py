@@ -10,6 +10,7 @@ from mcp.types import CallToolResult, ToolAnnotations
 from pydantic import Field
 
 from broker.errors import BrokerError
+from broker.text.redaction import cut_short, unmasked
 from broker.tools import documents
 from broker.tools.callers import ToolContext
 from broker.tools.registry import BrokerServer
@@ -17,7 +18,7 @@ from broker.tools.review import Finding, Review, with_review
 from broker.triage import drafts, records, search, severity, themes
 
 # With ten items to a page, this keeps a result under 20,000 characters.
-LISTED_TEXT_LENGTH = 1000
+LISTED_TEXT_LENGTH = 900
 
 READS = ToolAnnotations(
     read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
@@ -56,9 +57,10 @@ def add_triage_tools(server: BrokerServer, review: Review) -> None:
 
         def find(db: sqlite3.Connection) -> Finding:
             found = search.search_items(
-                db, query, limit=limit, offset=offset, source=source,
+                db, query, limit=limit, offset=offset, source=source and unmasked(db, source),
                 customer_segment=customer_segment, since=since, until=until,
             )  # fmt: skip
+            found = review.masker(db).record(found)
             found.results = _shortened(found.results)
             return Finding(found, documents.search_results(query, found))
 
@@ -78,8 +80,8 @@ def add_triage_tools(server: BrokerServer, review: Review) -> None:
         """
 
         def find(db: sqlite3.Connection) -> Finding:
-            whole = themes.list_themes(db)
-            page = themes.list_themes(db, min_items=min_items, limit=limit, offset=offset)
+            whole = review.masker(db).record(themes.list_themes(db))
+            page = themes.page_of(whole, min_items=min_items, limit=limit, offset=offset)
             return Finding(page, documents.theme_list(whole), themes.to_be_seen(db, whole))
 
         return await review.answer(ctx, find, waits=True)
@@ -88,13 +90,13 @@ def add_triage_tools(server: BrokerServer, review: Review) -> None:
     async def get_theme(
         ctx: ToolContext, theme_id: ThemeId, limit: Limit = 10, offset: Offset = 0
     ) -> Annotated[CallToolResult, _ThemeDetail]:
-        """Get one theme's figures, some varied quotes, and a page of its items.
+        """Get one theme's figures, some varied quotes, and a page of its items and of who asked.
 
         Call it to understand a theme before you draft about it.
         """
 
         def find(db: sqlite3.Connection) -> Finding:
-            theme = themes.get_theme(db, theme_id, limit=limit, offset=offset)
+            theme = review.masker(db).record(themes.get_theme(db, theme_id, limit=limit, offset=offset))
             theme.members = _shortened(theme.members)
             return Finding(theme, documents.theme_detail(theme))
 
@@ -114,7 +116,7 @@ def add_triage_tools(server: BrokerServer, review: Review) -> None:
 
         def find(db: sqlite3.Connection) -> Finding:
             if feedback_id and not text:
-                verdict = severity.judge_stored_item(db, feedback_id)
+                verdict = severity.judge_stored_item(db, unmasked(db, feedback_id))
             elif text and text.strip() and not feedback_id:
                 verdict = severity.judge_text(text)
             else:
@@ -133,7 +135,7 @@ def add_triage_tools(server: BrokerServer, review: Review) -> None:
         """
 
         def find(db: sqlite3.Connection) -> Finding:
-            summary = severity.severity_summary(db, limit=limit)
+            summary = review.masker(db).record(severity.severity_summary(db, limit=limit))
             summary.worst = _shortened(summary.worst)
             return Finding(summary, documents.severity_summary(summary))
 
@@ -143,14 +145,14 @@ def add_triage_tools(server: BrokerServer, review: Review) -> None:
     async def draft_problem_statement(
         ctx: ToolContext, theme_id: ThemeId
     ) -> Annotated[CallToolResult, _ProblemStatement]:
-        """Draft a problem statement for a theme: who, what, quotes, frequency and a success metric.
+        """Draft a problem statement for a theme: who, what, quotes, revenue, trend and a success metric.
 
         Call it for a theme that deserves action. It waits until the user has reviewed the draft. Once
         approved, `review.final_text` is the text to hand on, unchanged.
         """
 
         def find(db: sqlite3.Connection) -> Finding:
-            statement = drafts.draft_problem_statement(db, theme_id)
+            statement = drafts.draft_problem_statement(db, theme_id, review.masker(db))
             return Finding(statement, documents.problem_statement(statement))
 
         return await review.answer(ctx, find, waits=True)
@@ -159,7 +161,7 @@ def add_triage_tools(server: BrokerServer, review: Review) -> None:
 def _shortened(items: Sequence[_Item]) -> list[_Item]:
     def shorten(item: _Item) -> _Item:
         address = f"feedback://item/{quote(item.id, safe='')}"
-        text = f"{item.text[:LISTED_TEXT_LENGTH]}… [cut; read {address} for the rest]"
+        text = f"{cut_short(item.text, LISTED_TEXT_LENGTH)}… [cut; read {address} for the rest]"
         return item.model_copy(update={"text": text})
 
     return [shorten(item) if len(item.text) > LISTED_TEXT_LENGTH else item for item in items]

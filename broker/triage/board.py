@@ -1,16 +1,16 @@
 """Every theme at a glance, for the PM's own screen."""
 
-import datetime
 import sqlite3
 from dataclasses import dataclass
 
 from broker.product import tallies
 from broker.product.themes import all_themes
-from broker.product.weeks import items_by_period
+from broker.triage.census import take_census
 from broker.triage.figures import severity_counts
 from broker.triage.items import require_items
 from broker.triage.records import Severity, Theme
 from broker.triage.themes import summary_of
+from broker.triage.trends import by_period
 
 # A quarter, which is how far back most plans look.
 WEEKS = 12
@@ -27,16 +27,16 @@ class ThemeRow:
 
 def theme_board(db: sqlite3.Connection) -> list[ThemeRow]:
     require_items(db)
-    newest: datetime.date | None = tallies.date_span(db)[1]
-    weekly = items_by_period(db, newest, days=7, periods=WEEKS) if newest else {}
+    census = take_census(db)
+    newest = census.newest_day
     severities = tallies.severity_by_theme(db)
     return [
         ThemeRow(
-            theme=summary_of(sized),
+            theme=summary_of(sized, census),
             muted=sized.muted,
-            weekly=weekly.get(sized.theme.number, [0] * WEEKS if newest else []),
+            weekly=by_period(census.daily[sized.theme.number], newest, 7, WEEKS)[::-1] if newest else [],
             by_severity=severity_counts(severities[sized.theme.id]),
-            revenue=None,
+            revenue=census.reach[sized.theme.number].revenue,
         )
         for sized in all_themes(db)
     ]

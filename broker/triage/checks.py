@@ -5,9 +5,12 @@ import sqlite3
 from collections.abc import Iterator
 
 from broker.errors import BrokerError
-from broker.product.items import find_item
+from broker.product.excerpts import passages_of
+from broker.product.items import Item, find_item
 from broker.protocol import QuoteCheck
-from broker.triage.citations import Citation, find_citations
+from broker.text.redaction import MASK, Span, private_spans, unmasked, with_masks
+from broker.triage.citations import Citation, find_citations, unescaped
+from broker.triage.masking import Masker
 from broker.triage.quoting import ELLIPSIS, is_faithful, nearest_words
 
 # Some sixty pages. Nobody reads more with the care that signing it needs.
@@ -15,39 +18,64 @@ MAX_DRAFT_LENGTH = 200_000
 MAX_QUOTES = 500
 
 
-def check_quotes(db: sqlite3.Connection, markdown: str) -> list[QuoteCheck]:
+def check_quotes(db: sqlite3.Connection, markdown: str, masker: Masker | None = None) -> list[QuoteCheck]:
+    """A quote passes whether it is masked or not. `masker` is for `true_words`, before they are cut."""
     if len(markdown) > MAX_DRAFT_LENGTH:
         raise BrokerError(f"The draft is over the limit of {MAX_DRAFT_LENGTH:,} characters; shorten it.")
     citations = find_citations(markdown)
     if sum(len(citation.item_ids) or 1 for citation in citations) > MAX_QUOTES:
         raise BrokerError(f"The draft has more than {MAX_QUOTES} quotes, which is the limit; split it.")
-    return [check for citation in citations for check in _checks(db, citation)]
+    return [check for citation in citations for check in _checks(db, citation, masker)]
 
 
-def _checks(db: sqlite3.Connection, citation: Citation) -> Iterator[QuoteCheck]:
+def _checks(db: sqlite3.Connection, citation: Citation, masker: Masker | None) -> Iterator[QuoteCheck]:
     words, line = citation.words, citation.line
     if not citation.item_ids:
         yield QuoteCheck(feedback_id=None, quote=words, verdict="uncited", line=line)
     for item_id in _listed_ids(db, citation):
-        item = find_item(db, item_id)
+        item = _cited_item(db, item_id)
         if item is None:
             yield QuoteCheck(feedback_id=item_id, quote=words, verdict="unknown_item", line=line)
             continue
-        faithful = is_faithful(words, item.text)
+        faithful = any(is_faithful(words, text) for text in _readings(db, item, words))
+        shown = masker.text(item.text) if masker else item.text
         # What an ellipsis leaves out can change the sense in ways that no rule sees.
         shows_item = not faithful or ELLIPSIS.search(words.strip(" .…"))
         yield QuoteCheck(
-            feedback_id=item_id,
+            feedback_id=item.id,
             quote=words,
             verdict="verified" if faithful else "misquoted",
-            true_words=nearest_words(words, item.text) if shows_item else None,
+            true_words=nearest_words(words, shown) if shows_item else None,
             line=line,
         )
+
+
+def _cited_item(db: sqlite3.Connection, item_id: str) -> Item | None:
+    return find_item(db, item_id) or find_item(db, unmasked(db, item_id))
+
+
+def _readings(db: sqlite3.Connection, item: Item, quote: str) -> Iterator[str]:
+    """The item's text in each form in which the writer of the quote may have seen it."""
+    text, quote = item.text, unescaped(quote)
+    yield text
+    if not MASK.search(quote):
+        return
+    # What is masked depends on the words around it, so a passage by itself can differ from its item.
+    by_passage: list[Span] = []
+    start = 0
+    for passage in passages_of(db, item.id):
+        start = text.find(passage, start)
+        by_passage += [Span(start + s.start, start + s.end, s.mask) for s in private_spans(passage)]
+        start += len(passage)
+    for spans in (private_spans(text), by_passage):
+        yield with_masks(text, spans)
+        # The PM may have put one of several back.
+        yield with_masks(text, [span for span in spans if text[span.start : span.end] not in quote])
 
 
 def _listed_ids(db: sqlite3.Connection, citation: Citation) -> Iterator[str]:
     """`[a, b]` cites two items, unless one item has that very id."""
     for listed in citation.item_ids:
         parts = re.split(r"[,;] ?", listed)
-        is_list = not find_item(db, listed) and any(find_item(db, part) for part in parts)
+        is_list = not _cited_item(db, listed) and any(_cited_item(db, part) for part in parts)
         yield from parts if is_list else [listed]

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from broker.text.redaction import MASK
+
 # Shorter than this, words in quotation marks with no citation are a name: the "Export all" button.
 MIN_UNCITED_WORDS = 3
 # Chinese and Japanese have no spaces, and about two characters to a word.
@@ -12,7 +14,8 @@ _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\s\u3040-\u30ff\u3400-\
 _ALWAYS_OPENS, _ALWAYS_CLOSES = "„«「『", "»」』"
 _MARK = re.compile(rf"[\"“”{_ALWAYS_OPENS}{_ALWAYS_CLOSES}]|['’](?!\w)")
 _SINGLE_OPENING = re.compile(r"(?<!\w)['‘](?=\S)")
-_ID = r"\[((?:\\.|[^\[\]\\\n]){1,200})\]"
+# A mask cites nothing, but an id may hold one.
+_ID = rf"(?!{MASK.pattern})\[((?:\\.|{MASK.pattern}|[^\[\]\\\n]){{1,200}})\]"
 _CITATIONS = re.compile(rf"[*_.,;:]{{0,4}}[\s>]{{0,8}}(?:[-–—]{{1,2}} ?)?\(?((?:{_ID}[,;]? ?)+)")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _QUOTE_BAR = re.compile(r"^[ \t]*(?:>[ \t]?)+", re.MULTILINE)

@@ -6,30 +6,39 @@ from dataclasses import replace
 from broker.product import tallies
 from broker.product.tallies import UNKNOWN
 from broker.product.themes import member_passages
+from broker.triage.bias import theme_warnings
+from broker.triage.census import take_census
 from broker.triage.evidence import choose_quotes
 from broker.triage.figures import frequency_of, who_raised
 from broker.triage.markdown import inline_text
+from broker.triage.masking import Masker
 from broker.triage.records import Frequency, ProblemStatement, Quote
+from broker.triage.standing import reach_lines, trend_line
 from broker.triage.themes import require_theme
 from broker.triage.wording import ThemeFacts, counted, success_metric, what_happens
 
 
-def draft_problem_statement(db: sqlite3.Connection, theme_id: str) -> ProblemStatement:
+def draft_problem_statement(
+    db: sqlite3.Connection, theme_id: str, masker: Masker | None = None
+) -> ProblemStatement:
     sized = require_theme(db, theme_id)
     theme = sized.theme
     members = member_passages(db, theme.number)
-    evidence = choose_quotes(theme, members)
+    masker, census = masker or Masker(db, on=False), take_census(db)
+    evidence = masker.record(choose_quotes(theme, members))
+    trend, trend_figures = census.trend(theme.number)
     # The statement says how customers put it, and a name that the PM gave is not their wording.
     as_said = replace(theme, label=" ".join(evidence[0].quote.split()).rstrip(".!")) if sized.named else theme
     facts = ThemeFacts(
         theme=as_said,
         frequency=frequency_of(db, sized),
-        who=who_raised(db, theme.number),
+        who=who_raised(census, theme.number),
         tones=[member.tone for member in members],
         severities=tallies.count_by(db, "severity", theme.number),
         kinds=tallies.count_by(db, "kind", theme.number),
     )
-    return ProblemStatement(
+    statement = ProblemStatement(
+        **dict(census.reach[theme.number]),
         theme_id=theme.id,
         theme_label=theme.label,
         kind=theme.kind,
@@ -38,8 +47,12 @@ def draft_problem_statement(db: sqlite3.Connection, theme_id: str) -> ProblemSta
         what=what_happens(facts),
         evidence=evidence,
         frequency=facts.frequency,
+        trend=trend,
+        trend_figures=trend_figures,
+        bias_warnings=theme_warnings(census.voices_in(theme.number)),
         suggested_success_metric=success_metric(facts),
     )
+    return masker.record(statement)
 
 
 def statement_markdown(statement: ProblemStatement) -> str:
@@ -47,15 +60,18 @@ def statement_markdown(statement: ProblemStatement) -> str:
     blocks = [
         f"# {'Problem' if problem else 'Strength'}: {inline_text(statement.theme_label)}",
         f"Drafted from {statement.theme_id}. "
-        f"Its most typical item is {_cited(statement.representative_item_id)}.",
+        f"Its most typical item is {cited(statement.representative_item_id)}.",
         "## What is happening" if problem else "## What customers value",
         inline_text(statement.what),
         "## Who is affected" if problem else "## Who values it",
         _who(statement),
+        "## Accounts and revenue",
+        "\n".join(f"- {line}" for line in reach_lines(statement)),
+        *(f"Caution: {inline_text(warning)}" for warning in statement.bias_warnings),
         "## Evidence",
         "\n".join(map(_quoted, statement.evidence)),
         "## How often",
-        _how_often(statement.frequency),
+        f"{_how_often(statement.frequency)}\n- Trend: {trend_line(statement.trend, statement.trend_figures)}",
         "## Suggested success metric",
         inline_text(statement.suggested_success_metric),
     ]
@@ -79,10 +95,10 @@ def _who(statement: ProblemStatement) -> str:
 
 def _quoted(quote: Quote) -> str:
     source = f", {inline_text(quote.source)}" if quote.source else ""
-    return f'- "{inline_text(quote.quote)}" {_cited(quote.feedback_id)}{source}'
+    return f'- "{inline_text(quote.quote)}" {cited(quote.feedback_id)}{source}'
 
 
-def _cited(item_id: str) -> str:
+def cited(item_id: str) -> str:
     return f"[{inline_text(item_id)}]"
 
 

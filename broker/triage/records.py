@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 Severity = Literal["critical", "high", "medium", "low"]
 ItemKind = Literal["bug", "request", "question", "praise", "other"]
 ThemeKind = Literal["problem", "strength"]
+Direction = Literal["new", "rising", "falling", "returned", "steady", "unknown"]
 
 
 class ItemView(BaseModel):
@@ -44,6 +45,9 @@ class Theme(BaseModel):
     keywords: list[str]
     representative_item_id: str
     named_by_user: bool = Field(default=False, description="Otherwise the label is a customer's words")
+    accounts: int = Field(default=0, description="How many accounts raised it, churned ones apart")
+    revenue: float | None = Field(default=None, description="Their annual revenue, each counted once")
+    trend: Direction = Field(default="unknown", description="Of its share of the feedback")
 
 
 class ThemeList(BaseModel):
@@ -79,13 +83,48 @@ class Frequency(BaseModel):
     average_rating: float | None = Field(description="From 1 to 5; ratings on other scales are converted")
 
 
-class ThemeDetail(Theme):
+class Reach(BaseModel):
+    """The accounts behind some items."""
+
+    accounts: int = Field(description="Churned ones apart")
+    revenue: float | None = Field(description="Their annual revenue, each counted once; null where unknown")
+    accounts_without_revenue: int
+    churned_accounts: int
+    churned_revenue: float | None
+    unmatched_items: int = Field(description="Items that belong to no known account")
+    unmatched_percent: float
+
+
+class TrendFigures(BaseModel):
+    days: int = Field(description="The length of the period, which ends on the newest item's date")
+    count: int = Field(description="The theme's items in the period")
+    expected: float = Field(description="How many its earlier share would have given")
+
+
+class Asker(BaseModel):
+    """A customer who raised a theme."""
+
+    customer_id: str | None
+    name: str | None
+    contacts: list[str] = Field(description="The e-mail addresses on their items")
+    segment: str | None
+    status: str | None
+    revenue: float | None
+    items: int
+    latest: datetime.date | None
+
+
+class ThemeDetail(Reach, Theme):
     muted: bool = Field(description="Whether the user keeps it out of lists")
     merged_ids: list[str] = Field(description="The themes merged into it, whose ids now stand for it")
     who: list[SegmentCount]
     frequency: Frequency
+    trend_figures: TrendFigures | None
+    bias_warnings: list[str]
     by_severity: dict[Severity, int]
     quotes: list[Quote]
+    customers: list[Asker] = Field(description="One page of those who asked, the highest revenue first")
+    customers_total: int
     members: list[ItemView] = Field(description="One page, the most central first")
     total: int = Field(description="The number of members, on all pages")
 
@@ -114,7 +153,7 @@ class SeveritySummary(BaseModel):
     worst: list[SevereItem]
 
 
-class ProblemStatement(BaseModel):
+class ProblemStatement(Reach):
     theme_id: str
     theme_label: str
     kind: ThemeKind
@@ -123,6 +162,9 @@ class ProblemStatement(BaseModel):
     what: str
     evidence: list[Quote]
     frequency: Frequency
+    trend: Direction
+    trend_figures: TrendFigures | None
+    bias_warnings: list[str]
     suggested_success_metric: str
 
 

@@ -15,6 +15,9 @@ from broker.product.themes import (
     member_passages,
     theme_id_of,
 )
+from broker.triage.askers import askers_of
+from broker.triage.bias import theme_warnings
+from broker.triage.census import Census, take_census
 from broker.triage.evidence import choose_quotes
 from broker.triage.figures import frequency_of, severity_counts, who_raised
 from broker.triage.items import item_view, require_items
@@ -28,28 +31,39 @@ def list_themes(
     db: sqlite3.Connection, *, min_items: int = 1, limit: int | None = None, offset: int = 0
 ) -> ThemeList:
     require_items(db)
-    stored = all_themes(db)
-    themes = [sized for sized in stored if sized.size >= min_items and not sized.muted]
-    return ThemeList(
-        themes=[summary_of(sized) for sized in themes[offset:][:limit]],
+    stored, census = all_themes(db), take_census(db)
+    themes = [summary_of(sized, census) for sized in stored if not sized.muted]
+    whole = ThemeList(
+        themes=themes,
         total=len(themes),
         unsorted=count_unsorted(db),
         set_aside=count_set_aside(db),
         item_count=count_items(db),
         muted=[sized.theme.id for sized in stored if sized.muted],
     )
+    return page_of(whole, min_items=min_items, limit=limit, offset=offset)
+
+
+def page_of(whole: ThemeList, *, min_items: int, limit: int | None, offset: int) -> ThemeList:
+    themes = [theme for theme in whole.themes if theme.size >= min_items]
+    return whole.model_copy(update={"themes": themes[offset:][:limit], "total": len(themes)})
 
 
 def get_theme(db: sqlite3.Connection, theme_id: str, *, limit: int, offset: int) -> ThemeDetail:
     sized = require_theme(db, theme_id)
     number = sized.theme.number
-    members = member_passages(db, number)
+    members, census = member_passages(db, number), take_census(db)
+    askers, asker_count = askers_of(census, number, slice(offset, offset + limit))
     return ThemeDetail(
-        **dict(summary_of(sized)),
+        **dict(summary_of(sized, census)) | dict(census.reach[number]),
         muted=sized.muted,
         merged_ids=list(sized.merged_ids),
-        who=who_raised(db, number),
+        who=who_raised(census, number),
         frequency=frequency_of(db, sized),
+        trend_figures=census.trend(number)[1],
+        bias_warnings=theme_warnings(census.voices_in(number)),
+        customers=askers,
+        customers_total=asker_count,
         by_severity=severity_counts(tallies.count_by(db, "severity", number)),
         quotes=choose_quotes(sized.theme, members),
         members=[item_view(db, member.item_id) for member in members[offset : offset + limit]],
@@ -79,8 +93,9 @@ def require_theme(db: sqlite3.Connection, theme_id: str) -> SizedTheme:
     raise BrokerError(f"There is no theme {theme_id!r}; choose from {', '.join(ids[:NAMED_CHOICES])}{more}.")
 
 
-def summary_of(sized: SizedTheme) -> Theme:
+def summary_of(sized: SizedTheme, census: Census) -> Theme:
     theme = sized.theme
+    reach = census.reach[theme.number]
     return Theme(
         theme_id=theme.id,
         label=theme.label,
@@ -89,4 +104,7 @@ def summary_of(sized: SizedTheme) -> Theme:
         keywords=list(theme.keywords),
         representative_item_id=theme.label_item,
         named_by_user=sized.named,
+        accounts=reach.accounts,
+        revenue=reach.revenue,
+        trend=census.trend(theme.number)[0],
     )

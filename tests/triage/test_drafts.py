@@ -65,7 +65,7 @@ def test_customers_words_do_not_act_as_markdown(db, store):
     tokens = inline_tokens(document)
     assert {token.type for token in tokens} == {"text"}
     assert any(" ".join(text.split()) in token.content for token in tokens)
-    assert [token.type for token in MARKDOWN.parse(document)].count("heading_open") == 6
+    assert [token.type for token in MARKDOWN.parse(document)].count("heading_open") == 7
 
 
 @pytest.mark.parametrize("text", ["2 * 3 < 7 > 5", "snake_case #1 | A&B", "[urgent] ~5 min", r"C:\temp"])

@@ -1,0 +1,41 @@
+"""The items behind the words that are shown apart from them: passages, labels and keywords."""
+
+import sqlite3
+from collections.abc import Iterator
+
+
+def passages_of(db: sqlite3.Connection, item_id: str) -> list[str]:
+    query = "SELECT p.text FROM passages p JOIN items i ON i.number = p.item WHERE id = ? ORDER BY position"
+    return [text for (text,) in db.execute(query, (item_id,))]
+
+
+def labels_with_texts(db: sqlite3.Connection) -> list[tuple[str, str]]:
+    """Each label that grouping chose, and the text of the item that it is from."""
+    query = "SELECT label, text FROM themes JOIN items i ON i.id = label_item"
+    return [(label, text) for label, text in db.execute(query)]
+
+
+def member_texts(db: sqlite3.Connection, theme_id: str) -> Iterator[str]:
+    """The whole text of each member, the most central first, read only as far as it is needed."""
+    rows = db.execute(
+        "SELECT text FROM memberships JOIN items ON number = item "
+        "WHERE theme = (SELECT number FROM themes WHERE id = ?) ORDER BY centrality DESC",
+        (theme_id,),
+    )
+    return (text for (text,) in rows)
+
+
+def is_stored_id(db: sqlite3.Connection, value: str) -> bool:
+    """Whether an item or its customer has this id."""
+    query = "SELECT EXISTS (SELECT 1 FROM items WHERE id = ?1) OR ?1 IN (SELECT customer_id FROM items)"
+    return bool(db.execute(query, (value,)).fetchone()[0])
+
+
+def names_with_addresses(db: sqlite3.Connection) -> Iterator[str]:
+    """The stored ids and names that hold an @, each of which a tool might be given back."""
+    columns = [
+        ("items", name) for name in ("id", "customer_id", "customer_name", "source", "customer_segment")
+    ]
+    for table, column in [*columns, ("accounts", "customer_id"), ("accounts", "name")]:
+        query = f"SELECT DISTINCT {column} FROM {table} WHERE {column} LIKE '%@%'"
+        yield from (value for (value,) in db.execute(query))

@@ -1,0 +1,113 @@
+"""Masking whole records.
+
+A passage, a label or a keyword has lost the words that showed it to be private, and may hold half of an
+address. Each is therefore masked as it stands in its item.
+"""
+
+import dataclasses
+import re
+import sqlite3
+from collections.abc import Sequence
+from functools import cache, cached_property
+from itertools import islice
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from broker.product import excerpts
+from broker.product.items import find_item
+from broker.text.redaction import Span, private_spans, with_masks
+from broker.text.words import fold, words
+from broker.triage.records import Quote, Theme
+
+_Value = TypeVar("_Value")
+
+# A keyword is common in its theme, so this many members settle whether it is ever said in the open.
+MEMBERS_READ = 300
+
+
+class Masker:
+    """For one reading of the store. Where it is not `on`, everything passes unchanged."""
+
+    def __init__(self, db: sqlite3.Connection, *, on: bool = True) -> None:
+        self._db = db
+        self._on = on
+        self._spans = cache(self._find_spans)
+        self._is_id = cache(self._look_up_id)
+
+    def text(self, text: str) -> str:
+        if not self._on:
+            return text
+        text = with_masks(text, self._spans(text))
+        for label, masked in self._labels.items():
+            text = text.replace(label, masked)
+        return text
+
+    def record(self, value: _Value) -> _Value:
+        """A copy in which every string is masked, however deep it lies."""
+        masked: _Value = self._walk(value) if self._on else value
+        return masked
+
+    def _walk(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, BaseModel):
+            fields = dict(value)
+            if isinstance(value, Quote) and (item := find_item(self._db, value.feedback_id)):
+                fields["quote"] = self._as_in(item.text, value.quote)
+            if isinstance(value, Theme):
+                fields["keywords"] = self._said_openly(value.keywords, value.theme_id)
+            return value.model_copy(update={name: self._walk(field) for name, field in fields.items()})
+        if isinstance(value, dict):
+            return self._mapping(value)
+        if type(value) in (list, tuple):
+            return type(value)(map(self._walk, value))
+        if dataclasses.is_dataclass(value) and not isinstance(value, type):
+            names = [field.name for field in dataclasses.fields(value)]
+            return dataclasses.replace(value, **{name: self._walk(getattr(value, name)) for name in names})
+        return value
+
+    def _mapping(self, mapping: dict[Any, Any]) -> dict[Any, Any]:
+        masked: dict[Any, Any] = {}
+        for key, value in mapping.items():
+            key = self._walk(key)
+            # Two phone numbers have one mask, and neither's count may be lost.
+            masked[f"{key} {len(masked) + 1}" if key in masked else key] = self._walk(value)
+        return masked
+
+    def _find_spans(self, text: str) -> list[Span]:
+        return private_spans(text, self._is_id)
+
+    def _look_up_id(self, number: str) -> bool:
+        """An id must stay usable, unless it is plainly a phone or card number."""
+        return number.isdigit() and number[0] != "0" and excerpts.is_stored_id(self._db, number)
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        """Those labels that show more by themselves than their items do."""
+        pairs = (
+            (with_masks(label, self._spans(label)), self._as_in(text, label))
+            for label, text in excerpts.labels_with_texts(self._db)
+            if self._spans(text)
+        )
+        return {alone: within for alone, within in pairs if alone != with_masks(within, self._spans(within))}
+
+    def _as_in(self, text: str, excerpt: str) -> str:
+        """A label differs from its item in case, spacing and its last mark."""
+        spans = self._spans(text)
+        said = excerpt.rstrip("…?")
+        found = spans and re.search(r"\s+".join(map(re.escape, said.split())), text, re.IGNORECASE)
+        if not found or not any(span.start < found.end() and span.end > found.start() for span in spans):
+            return excerpt
+        return with_masks(text, spans, *found.span()) + excerpt[len(said) :]
+
+    def _said_openly(self, keywords: Sequence[str], theme_id: str) -> list[str]:
+        unseen = set(keywords)
+        for text in islice(excerpts.member_texts(self._db, theme_id), MEMBERS_READ):
+            if not unseen:
+                break
+            folded = fold(text)
+            if any(keyword in folded for keyword in unseen):
+                blanks = [span._replace(mask=" ") for span in self._spans(text)]
+                unseen -= set(words(with_masks(text, blanks)))
+        return [keyword for keyword in keywords if keyword not in unseen]

@@ -1,0 +1,104 @@
+"""The desk through a real broker: the brief, the analysis, and what an agent never sees."""
+
+import csv
+import json
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import quote
+
+from broker.product.items import Item
+from broker.testing import running_broker
+from tests.support.agents import call, text_of
+from tests.support.desk import LAST_DAY, PRIVATE, story, write_story
+from tests.support.terminal import TAB, open_terminal
+
+LEFT, RIGHT = "\x1b[D", "\x1b[C"
+
+
+def leaks(text):
+    return [private for private in [*PRIVATE, "@", "firm0"] if private in text.lower()]
+
+
+async def test_nothing_private_reaches_an_agent_and_masked_ids_and_quotes_work(broker, agent, tmp_path):
+    long = Item("dana@acme.example", f"{'Kayaks leak. ' * 68}Write to dana.reyes@acme.example. {'Hm. ' * 50}")
+    await broker.import_feedback(write_story(tmp_path / "story.jsonl", [long, *story()]))
+
+    async def used(tool, waits=False, **arguments):
+        waiting = call(agent, tool, **arguments)
+        if waits:
+            request = await broker.pm.next_request()
+            assert not any(check.failed for check in request.checks)
+            await broker.pm.approve(request.id)
+        result = await waiting
+        assert not leaks(result.model_dump_json()), tool
+        assert len(text_of(result)) < 20_000
+        if waits and request.kind in ("draft", "brief"):
+            assert result.structured_content["review"]["final_text"] == request.body
+        return result.structured_content or text_of(result)
+
+    (rising,) = (await used("weekly_brief", waits=True))["rising"]
+    theme_id = rising["theme_id"]
+    listed = {one["theme_id"]: one for one in (await used("list_themes", waits=True))["themes"]}
+    assert (listed[theme_id]["revenue"], listed[theme_id]["trend"]) == (1000, "rising")
+    await used("draft_problem_statement", waits=True, theme_id=theme_id)
+    await used("severity_summary")
+    await used("search_feedback", query="billed")
+    assert "ids look like" in await used("tag_severity", feedback_id="nope")
+    assert "choose from" in await used("analyze_feedback", customer_id="nobody")
+
+    askers = (await used("get_theme", theme_id=theme_id))["customers"]
+    assert len({asker["customer_id"] for asker in askers}) == 10
+    own = await used("analyze_feedback", group_by="customer", customer_id=askers[0]["customer_id"])
+    assert [group["count"] for group in own["groups"]] == [askers[0]["items"]]
+
+    hit = (await used("search_feedback", query="kayaks"))["results"][0]
+    whole = (await agent.read_resource(f"feedback://item/{quote(hit['id'], safe='')}")).contents[0].text
+    assert not leaks(whole)
+    said = json.loads(whole)["text"].split("leak. ")[-1].split(". ")[0]
+    checked = await used("submit_draft", waits=True, title="Plan", body=f'"{said}" [{hit["id"]}]')
+    assert [check["verdict"] for check in checked["checks"]] == ["verified"]
+
+    changes = [{"action": "move", "theme_id": theme_id, "feedback_ids": [hit["id"]]}]
+    moved = await used("propose_change", waits=True, changes=changes, reason="It fits")
+    assert (await used("wait_for_decision", request_id=moved["review"]["request_id"]))["result"]["applied"]
+
+    # The agent's own draft and the PM's own words are never altered.
+    waiting = call(agent, "submit_draft", title="Mail", body="Write to help@ours.example")
+    await broker.pm.approve((await broker.pm.next_request()).id, note="Or call 415-555-0199")
+    review = (await waiting).structured_content["review"]
+    assert (review["final_text"], review["feedback"]) == (
+        "Write to help@ours.example",
+        "Or call 415-555-0199",
+    )
+
+
+async def test_the_pm_reads_and_hands_on_the_brief_and_can_turn_masking_off(home, cli, tmp_path):
+    items = story()
+    cli(
+        "import",
+        write_story(tmp_path / "story.jsonl", [replace(items[0], customer_name="=Firm"), *items[1:]]),
+    )
+    cli("brief", "--output", tmp_path / "brief.md")
+    written = (tmp_path / "brief.md").read_text()
+    assert ("## Rising" in written, leaks(written)) == (True, [])
+    brief = json.loads(cli("brief", "--json", "--as-of", LAST_DAY, "--days", "14").stdout)
+    assert (brief["since"], brief["rising"][0]["count"]) == ("2026-06-15", 22)
+    askers = cli("themes", "show", brief["rising"][0]["theme_id"], "--customers").stdout
+    rows = {row["contacts"]: row for row in csv.DictReader(askers.splitlines())}
+    assert (len(rows), rows["user0@firm0.example"]["name"]) == (10, "'=Firm")
+
+    Path(home.config).write_text("redact = false\n")
+    async with running_broker(home.path) as broker, broker.agent() as agent:
+        assert "hunter22" in text_of(await agent.call_tool("search_feedback", {"query": "billed"}))
+        async with open_terminal(broker.environment) as screen:
+            await screen.sees("Nothing is waiting")
+            screen.send(TAB * 2)
+            await screen.sees("Esc backs out")
+            screen.send("\x1b")
+            await screen.sees("Enter starts a new search")
+            screen.send(TAB)
+            await screen.sees(f"to {LAST_DAY}", "Rising", "415-555-0123")
+            screen.send(LEFT)
+            await screen.sees("to 2026-06-21", "--as-of 2026-06-21")
+            screen.send(RIGHT)
+            await screen.sees(f"to {LAST_DAY}")
