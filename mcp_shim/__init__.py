@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        # Loaded on first use: its imports would triple the shim's start.
+        # Loaded on first use: its imports would slow the shim's start.
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from mcp_shim import feedback_tool

@@ -64,5 +64,5 @@ def send_feedback_sync(
         payload["server_slug"] = gap_fields.as_text(slug)
         return gap_delivery.deliver(payload, destination(url, api_key))
     except Exception as error:  # a fault here must not become a fault of the server that hosts us
-        gap_delivery.logger.warning("%s", gap_fields.unsent_line(payload, f"error:{type(error).__name__}"))
+        gap_delivery.log_unsent(payload, f"error:{type(error).__name__}")
         return "Your report could not be delivered, so it was logged. Carry on with your task."

@@ -1,7 +1,9 @@
 """Delivering a gap report: keep it, try three times, and go on trying in the background."""
 
+import contextlib
 import logging
 import os
+import sys
 import threading
 import time
 from datetime import UTC, datetime
@@ -39,7 +41,7 @@ def deliver(payload: Payload, to: Destination) -> str:
                 time.sleep(pause)
                 failure = to.attempt(payload)
         if failure:
-            logger.warning("%s", unsent_line(payload, failure.reason))
+            log_unsent(payload, failure.reason)
         if kept:
             _settle(kept, failure)
     if failure is None:
@@ -48,6 +50,19 @@ def deliver(payload: Payload, to: Destination) -> str:
     if failure is None:
         return RECORDED
     return _NOT_SENT.format("logged and kept to be sent later" if kept and not failure.final else "logged")
+
+
+def log_unsent(payload: Payload, reason: str) -> None:
+    line = unsent_line(payload, reason)
+    # The SDK installs rich's handler where it can, and no report can be read back from its wrapped lines.
+    handlers = logging.getLogger().handlers
+    others = [handler for handler in handlers if type(handler).__name__ != "RichHandler"]
+    if len(others) < len(handlers):
+        with contextlib.suppress(OSError, ValueError):  # standard error is closed
+            print(line, file=sys.stderr, flush=True)
+        if not others and not logger.handlers:
+            return
+    logger.warning("%s", line)
 
 
 def send_kept_later(to: Destination, *, after: float = 0) -> None:

@@ -99,6 +99,23 @@ def review(gap_ids: tuple[str, ...], undo: bool, as_json: bool) -> None:
         say(f"Marked {', '.join(gap.gap_id for gap in gaps)} as {'not ' * undo}reviewed.")
 
 
+@gaps_command.command()
+@click.argument("gap_ids", metavar="GAP...", nargs=-1, required=True)
+@click.option("--undo", is_flag=True, help="Make these merged gaps their own again.")
+@json_option
+def merge(gap_ids: tuple[str, ...], undo: bool, as_json: bool) -> None:
+    """Merge gaps into the first. Later reports like theirs follow."""
+    from broker.workflows.gaps import merge_gaps, unmerge_gaps
+
+    gaps = unmerge_gaps(Home(), gap_ids) if undo else [merge_gaps(Home(), gap_ids)]
+    if as_json:
+        print_json([gap.model_dump(mode="json") for gap in gaps])
+    elif undo:
+        say(f"Took out {', '.join(gap.gap_id for gap in gaps)}.")
+    else:
+        say(f"{gaps[0].gap_id} now includes {', '.join(gaps[0].merged_ids)}.")
+
+
 @gaps_command.command("import")
 @click.argument("paths", metavar="LOG...", nargs=-1, required=True)
 @json_option

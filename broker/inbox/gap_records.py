@@ -10,7 +10,7 @@ from mcp_shim.gap_fields import WORDS
 
 Via = Literal["tool", "http", "log"]
 UNSTATED = "unstated"
-# The longest title that GitHub shows whole in a list of issues, roughly.
+# As long as the summary of an exported ticket.
 _TITLE_LENGTH = 120
 
 
@@ -46,7 +46,7 @@ class GapReport(Record):
             "Tried": self.what_i_tried,
             "Suggestion": self.suggestion,
             "User's goal": self.user_goal,
-            "Tools considered": ", ".join(self.tools_available),
+            "Considered": ", ".join(self.tools_available),
             "Also sent": self.extra,
         }
         return {label: text.strip() for label, text in labelled.items() if text.strip()}
@@ -60,6 +60,7 @@ class Gap(Record):
     unreviewed: int
     reviewed: bool  # until a new report arrives
     note: str
+    merged_ids: list[str]
     by_type: dict[str, int]
     by_resolution: dict[str, int]
     first_at: datetime
@@ -67,7 +68,7 @@ class Gap(Record):
     reports: list[GapReport]  # the newest first
 
     @classmethod
-    def of(cls, number: int, note: str, reports: Sequence[GapReport]) -> Self:
+    def of(cls, number: int, note: str, merged: Sequence[int], reports: Sequence[GapReport]) -> Self:
         unreviewed = sum(not report.reviewed for report in reports)
         newest_first = sorted(reports, key=lambda report: (report.reported_at, report.number), reverse=True)
         return cls(
@@ -78,6 +79,7 @@ class Gap(Record):
             unreviewed=unreviewed,
             reviewed=not unreviewed,
             note=note,
+            merged_ids=list(map(gap_id, merged)),
             first_at=newest_first[-1].reported_at,
             last_at=newest_first[0].reported_at,
             reports=newest_first,

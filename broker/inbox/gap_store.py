@@ -70,14 +70,40 @@ def place_reports(db: sqlite3.Connection, leaders: Mapping[int, int]) -> None:
 
 
 def read_gaps(db: sqlite3.Connection, **wanted: str | int | None) -> list[Gap]:
-    """The gaps, each made of those of its reports whose columns have the values given."""
+    """The gaps, each made of those of its reports whose columns have the values given.
+
+    `shown_in` counts as a column: the number of the report's gap, or of the one that this was merged into.
+    """
     wanted = {column: value for column, value in wanted.items() if value is not None}
-    conditions = "".join(f" AND {column} = :{column}" for column in wanted)
+    conditions = " AND ".join(f"{column} = :{column}" for column in wanted) or "true"
+    query = (
+        "SELECT gap_reports.*, coalesce(merged_into, gap) AS shown_in "
+        f"FROM gap_reports JOIN gaps ON gaps.number = gap WHERE {conditions} "
+        "ORDER BY merged_into NOTNULL, gap_reports.number"  # a gap's own first report is its title
+    )
     reports: dict[int, list[GapReport]] = {}
-    for row in db.execute(f"SELECT * FROM gap_reports WHERE gap NOTNULL{conditions} ORDER BY number", wanted):
-        reports.setdefault(row["gap"], []).append(_report(row))
-    notes = dict(db.execute("SELECT number, note FROM gaps").fetchall())
-    return [Gap.of(number, notes[number], own) for number, own in reports.items()]
+    for row in db.execute(query, wanted):
+        reports.setdefault(row["shown_in"], []).append(_report(row))
+    notes: dict[int, str] = {}
+    merged: dict[int, list[int]] = {}
+    for number, note, merged_into in db.execute("SELECT number, note, merged_into FROM gaps"):
+        notes[number] = note
+        merged.setdefault(merged_into, []).append(number)
+    return [Gap.of(number, notes[number], merged.get(number, ()), own) for number, own in reports.items()]
+
+
+def shown_in(db: sqlite3.Connection, gap: int) -> int | None:
+    """The gap itself, or the one that it was merged into. None where there is no such gap."""
+    row = db.execute("SELECT coalesce(merged_into, number) FROM gaps WHERE number = ?", (gap,)).fetchone()
+    return int(row[0]) if row else None
+
+
+def merge(db: sqlite3.Connection, gap: int, into: int) -> None:
+    db.execute("UPDATE gaps SET merged_into = ? WHERE ? IN (number, merged_into)", (into, gap))
+
+
+def unmerge(db: sqlite3.Connection, gap: int) -> None:
+    db.execute("UPDATE gaps SET merged_into = NULL WHERE number = ?", (gap,))
 
 
 def set_note(db: sqlite3.Connection, gap: int, note: str) -> None:

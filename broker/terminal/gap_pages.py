@@ -56,7 +56,9 @@ def gap_counts(listed: GapList) -> RenderableType:
 def gap_page(gap: Gap, limit: int | None) -> RenderableType:
     parts: list[RenderableType] = [
         Text.assemble((gap.gap_id, "cyan"), " ", (one_line(gap.title), "bold")),
-        fact_grid({"Status": gap.status, "Note": gap.note} | gap.facts),
+        fact_grid(
+            {"Status": gap.status, "Note": gap.note, "Includes": ", ".join(gap.merged_ids)} | gap.facts
+        ),
     ]
     left = gap.count
     for report, times in gap.distinct_reports()[:limit]:

@@ -19,7 +19,7 @@ from broker.protocol import Record
 from mcp_shim.gap_fields import UNSENT_MARK, Payload, has_words, tidy
 from mcp_shim.home import Home
 
-# Some 20 ms of inbox.db's write lock, which the broker needs for every request and decision.
+# Few enough that one transaction only briefly holds inbox.db's write lock, which the broker needs.
 _BATCH = 200
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?")
 _DECODER = json.JSONDecoder()

@@ -50,14 +50,42 @@ def list_gaps(
 
 def get_gaps(home: Home, gap_ids: Sequence[str]) -> list[Gap]:
     with _grouped(home) as db, snapshot(db):
-        return [_gap(db, number) for number in dict.fromkeys(map(_number, gap_ids))]
+        return [_gap(db, number) for number in dict.fromkeys(_find(db, one) for one in gap_ids)]
 
 
 def set_note(home: Home, gap_id: str, note: str) -> Gap:
     with _grouped(home) as db:
+        number = _find(db, gap_id)
         with transaction(db):
-            gap_store.set_note(db, _number(gap_id), note.strip())
-        return _gap(db, _number(gap_id))
+            gap_store.set_note(db, number, note.strip())
+        return _gap(db, number)
+
+
+def merge_gaps(home: Home, gap_ids: Sequence[str]) -> Gap:
+    """Show the others, and later reports like theirs, in the first. Their notes are added to its own."""
+    with _grouped(home) as db, transaction(db):
+        first, *others = numbers = list(dict.fromkeys(_find(db, one) for one in gap_ids))
+        gaps = [_gap(db, number) for number in numbers]
+        if not others:
+            raise BrokerError(f"That is only {gaps[0].gap_id}; name two different gaps to merge.")
+        if len({gap.server_slug for gap in gaps}) > 1:
+            raise BrokerError("These gaps are about different servers; merge only those of one server.")
+        for number in others:
+            gap_store.merge(db, number, into=first)
+        gap_store.set_note(db, first, "\n".join(dict.fromkeys(gap.note for gap in gaps if gap.note)))
+        return _gap(db, first)
+
+
+def unmerge_gaps(home: Home, gap_ids: Sequence[str]) -> list[Gap]:
+    with _grouped(home) as db, transaction(db):
+        if alone := [one for one in gap_ids if _find(db, one) == _number(one)]:
+            raise BrokerError(
+                f"Gap {alone[0]} was not merged into another; name one that `gaps show` lists under Includes."
+            )
+        numbers = dict.fromkeys(map(_number, gap_ids))
+        for number in numbers:
+            gap_store.unmerge(db, number)
+        return [_gap(db, number) for number in numbers]
 
 
 def set_reviewed(home: Home, gaps: Sequence[Gap], reviewed: bool) -> None:
@@ -87,12 +115,18 @@ def _grouped(home: Home) -> Iterator[sqlite3.Connection]:
 
 
 def _number(gap_id: str) -> int:
-    if found := re.fullmatch(r"(?:gap-)?([0-9]{1,9})", gap_id, re.IGNORECASE):
+    if found := re.fullmatch(r"(?:gap-)?([0-9]{1,9})", gap_id.strip(), re.IGNORECASE):
         return int(found[1])
     raise BrokerError(f"{gap_id!r} is not a gap's id, such as gap-03; `feedback-broker gaps` lists them.")
 
 
+def _find(db: sqlite3.Connection, gap_id: str) -> int:
+    """A merged gap's id leads to the gap that it is shown in."""
+    number = gap_store.shown_in(db, _number(gap_id))
+    if number is None:
+        raise BrokerError(f"There is no gap {gap_id}; `feedback-broker gaps` lists them.")
+    return number
+
+
 def _gap(db: sqlite3.Connection, number: int) -> Gap:
-    for gap in gap_store.read_gaps(db, gap=number):
-        return gap
-    raise BrokerError(f"There is no gap-{number:02d}; `feedback-broker gaps` lists them.")
+    return gap_store.read_gaps(db, shown_in=number)[0]

@@ -1,6 +1,7 @@
 import asyncio
 import io
 import json
+import logging
 import subprocess
 import sys
 import threading
@@ -13,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mcp import Client
 from mcp.server.lowlevel import Server
+from rich.logging import RichHandler
 
 import mcp_shim
 from broker.workflows.gap_logs import import_logs
@@ -136,6 +138,14 @@ def test_with_no_broker_a_report_arrives_once_though_it_is_both_kept_and_logged(
     assert import_logs(home, [("log", log)]).added == 1
     assert list_gaps(home).by_server == {"billing": 1}
     assert Spool(home).paths() == []
+
+
+def test_the_logged_line_stays_whole_under_richs_handler(no_pauses, monkeypatch, capsys):
+    with monkeypatch.context() as patch:
+        patch.setattr(logging.getLogger(), "handlers", [RichHandler()])
+        send_feedback_sync(report("A long report. " * 20))
+    [line] = capsys.readouterr().err.splitlines()
+    assert json.loads(line.partition(" payload=")[2])["what_i_needed"] == "A long report. " * 20
 
 
 def test_it_never_raises(collector, no_pauses, caplog, monkeypatch, tmp_path):

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from broker.errors import BrokerError
 from broker.workflows.gap_issues import issue_markdown, issue_text
 from broker.workflows.gap_logs import import_logs
-from broker.workflows.gaps import get_gaps, list_gaps, set_note, set_reviewed
+from broker.workflows.gaps import get_gaps, list_gaps, merge_gaps, set_note, set_reviewed, unmerge_gaps
 from mcp_shim.home import Home
 from tests.benchmarks.gaps import labelled_needs, scores
 from tests.support.gaps import report, store_reports
@@ -74,6 +74,26 @@ def test_the_mark_covers_only_the_reports_that_were_seen_and_the_note_stays(home
     for unknown in ("gap-02", "theme-01", "9" * 30):
         with pytest.raises(BrokerError, match="`feedback-broker gaps` lists them"):
             set_note(home, unknown, "Lost")
+
+
+def test_a_merge_takes_later_reports_too_and_can_be_undone(home):
+    store_reports(home, report("Refund a payment"), report("Cancel a subscription"), report("Export to CSV"))
+    store_reports(home, report("Refund a payment"), server="shop")
+    set_note(home, "1", "Planned")
+    merge_gaps(home, ["1", "3"])
+    merge_gaps(home, ["2", "1"])
+    store_reports(home, report("A way to refund payments"))
+    [gap] = get_gaps(home, ["3", "2"])
+    assert (gap.title, gap.count, gap.note) == ("Cancel a subscription", 4, "Planned")
+    assert gap.merged_ids == ["gap-01", "gap-03"]
+    for change, gap_ids, cause in [
+        (merge_gaps, ["2", "4"], "different servers"),
+        (merge_gaps, ["2", "1"], "only gap-02"),
+        (unmerge_gaps, ["1", "2"], "2 was not merged"),
+    ]:
+        with pytest.raises(BrokerError, match=cause):
+            change(home, gap_ids)
+    assert [(gap.count, gap.note) for gap in unmerge_gaps(home, ["1"])] == [(2, "Planned")]
 
 
 def test_the_same_words_are_a_repeat_only_soon_after_and_from_the_same_user(home):

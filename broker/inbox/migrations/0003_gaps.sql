@@ -1,7 +1,8 @@
 -- A gap is a group of like reports about one server. It holds the PM's note, so its number never changes.
 CREATE TABLE gaps (
-    number INTEGER PRIMARY KEY,
-    note   TEXT NOT NULL DEFAULT ''
+    number      INTEGER PRIMARY KEY,
+    note        TEXT NOT NULL DEFAULT '',
+    merged_into INTEGER REFERENCES gaps -- its reports stay its own, so that a merge can be undone
 ) STRICT;
 
 CREATE TABLE gap_reports (

@@ -12,20 +12,19 @@ from broker.terminal.gap_pages import gap_counts, gap_page, gap_totals
 from broker.terminal.keys import Key
 from broker.terminal.views.base import Prompt, view_key
 from broker.terminal.views.cards import Card, CardView
-from broker.triage.wording import counted
-from broker.workflows.gaps import HOW_TO_FILL, list_gaps, set_note, set_reviewed
+from broker.workflows.gaps import HOW_TO_FILL, list_gaps, merge_gaps, set_note, set_reviewed
 from mcp_shim.gap_fields import TOOL_NAME
 
 if TYPE_CHECKING:
     from broker.terminal.screen import Screen
 
-# A page is drawn whole, at some 3 ms a report; `gaps show` has the rest.
+# A page is rendered whole, before the next key is read; `gaps show` has the rest.
 REPORTS_SHOWN = 30
 
 
 class GapsView(CardView):
     name = "Gaps"
-    hints = ("r reviewed", "n note")
+    hints = ("r reviewed", "n note", "m merge")
 
     def __init__(self, screen: "Screen") -> None:
         super().__init__(screen)
@@ -89,6 +88,17 @@ class GapsView(CardView):
                 )
             )
 
+    def offer_merge(self) -> None:
+        if gap := self._selected_gap():
+            done = f"Merged. `feedback-broker gaps merge --undo {gap.gap_id}` takes it back."
+            self.screen.ask(
+                Prompt(
+                    f"Enter merges {gap.gap_id} into the gap of that number · Esc backs out",
+                    lambda into: self._make(partial(merge_gaps, self.screen.home, [into, gap.gap_id]), done),
+                    "Into gap",
+                )
+            )
+
     def _selected_gap(self) -> Gap | None:
         card = self.entries.selected
         gap = self._gaps.get(card.key) if card else None
@@ -106,11 +116,12 @@ class GapsView(CardView):
 
 
 def _card(gap: Gap) -> Card:
-    about = f"{counted(gap.count, 'report')} · {gap.status} · {gap.server_slug}"
+    about = f"{gap.gap_id} ×{gap.count:,} · {gap.status} · {gap.server_slug}"
     return Card(gap.gap_id, gap.title, about, partial(gap_page, gap, REPORTS_SHOWN))
 
 
 GAP_KEYS: list[Key[Any]] = [
     view_key(GapsView, "r", "Mark the gap as reviewed, or take the mark off", r=GapsView.offer_review),
     view_key(GapsView, "n", "Write or change its note", n=GapsView.offer_note),
+    view_key(GapsView, "m", "Merge it into another gap", m=GapsView.offer_merge),
 ]
