@@ -1,8 +1,9 @@
 """Whole-store scans, for the figures that need every item's day and customer."""
 
 import hashlib
+import json
 import sqlite3
-from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 
@@ -39,27 +40,23 @@ def state_of(db: sqlite3.Connection) -> tuple[object, ...]:
     return stamp, hashlib.blake2b(accounts.encode()).digest(), *members
 
 
-def signed_items(db: sqlite3.Connection) -> Iterator[tuple[int, str | None, Signature]]:
-    """Each item's number, date and signature."""
-    rows = db.cursor()
-    rows.row_factory = None  # a third quicker
-    rows.execute(
-        "SELECT number, date, customer_id, customer_name, customer_segment, customer_status, revenue, "
-        "iif(extra LIKE '%mail%' OR extra LIKE '%domain%' OR extra LIKE '%website%', extra, NULL) FROM items"
-    )
-    signatures: dict[tuple[object, ...], Signature] = {}
-    for row in rows:
-        said = row[2:]
-        yield row[0], row[1], signatures.get(said) or signatures.setdefault(said, Signature(*said))
+def signed_items(db: sqlite3.Connection) -> tuple[list[int], list[str | None], list[Signature]]:
+    """The items' numbers, dates and signatures, in one order."""
+    clues = "iif(extra LIKE '%mail%' OR extra LIKE '%domain%' OR extra LIKE '%website%', extra, NULL)"
+    said = ["customer_id", "customer_name", "customer_segment", "customer_status", "revenue", clues]
+    # Whole columns come twice as fast as rows do.
+    columns = ", ".join(f"json_group_array({column})" for column in ["number", "date", *said])
+    numbers, dates, *rest = map(json.loads, db.execute(f"SELECT {columns} FROM items").fetchone())
+    return numbers, dates, list(map(cache(Signature), *rest))
 
 
-def members_by_theme(db: sqlite3.Connection, *, main_only: bool = False) -> dict[int, list[int]]:
-    """Item numbers by theme number."""
+def members_by_theme(db: sqlite3.Connection) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
+    """Item numbers by theme number: all members, and those whose main theme it is."""
     rows = db.execute(
-        "SELECT theme, group_concat(item) FROM memberships WHERE rank = 0 OR NOT ? GROUP BY theme",
-        (main_only,),
-    )
-    return {theme: list(map(int, items.split(","))) for theme, items in rows}
+        "SELECT theme, json_group_array(item), json_group_array(item) FILTER (WHERE rank = 0) "
+        "FROM memberships GROUP BY theme"
+    ).fetchall()
+    return {row[0]: json.loads(row[1]) for row in rows}, {row[0]: json.loads(row[2]) for row in rows}
 
 
 def item_facts(db: sqlite3.Connection) -> list[ItemFacts]:

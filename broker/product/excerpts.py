@@ -15,12 +15,13 @@ def labels_with_texts(db: sqlite3.Connection) -> list[tuple[str, str]]:
     return [(label, text) for label, text in db.execute(query)]
 
 
-def member_texts(db: sqlite3.Connection, theme_id: str) -> Iterator[str]:
-    """The whole text of each member, the most central first, read only as far as it is needed."""
+def member_texts(db: sqlite3.Connection, theme_id: str, holding: str, limit: int) -> Iterator[str]:
+    """The whole texts of members that hold a word, the most central first, read only as far as needed."""
     rows = db.execute(
         "SELECT text FROM memberships JOIN items ON number = item "
-        "WHERE theme = (SELECT number FROM themes WHERE id = ?) ORDER BY centrality DESC",
-        (theme_id,),
+        "WHERE theme = (SELECT number FROM themes WHERE id = ?) AND text LIKE ? "
+        "ORDER BY centrality DESC LIMIT ?",
+        (theme_id, f"%{holding}%", limit),
     )
     return (text for (text,) in rows)
 

@@ -31,7 +31,7 @@ _NAMED = re.compile(
       | (?<=[?&])(?:sig|signature) )
     ["']?(?P<link>(?:\ (?:is|was|to))?[ ]{0,3}[:=][ ]{0,3}|\ (?:is|was|to)\ |\ )
     (?P<quote>["'`“‘])?
-    (?=(?P<value>[^\s"'`“”‘’]{3,4096}))
+    (?=(?P<value>[^\s"'`“”‘’]{3,2048}))
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -40,6 +40,7 @@ _NEXT_PARAMETER = re.compile(r"[&;,][\w-]+=")
 _HARMLESS = re.compile(
     r"\d{1,3}[-+]?[a-z]{1,10}(?:-[a-z]+)*|v?\d+(?:[-./:]\d+)+|https?://.*|[A-Z]{2,10}-\d{1,6}"
 )
+_KEY = re.compile(r"[\w.~+/=%:|\\-]+")
 _SIGN_OF_PASSWORD = re.compile(r"[0-9]|[A-Za-z][!@#$%^&*_+=]+[A-Za-z]")
 # Shorter values are more often words or counts. Few services allow a shorter password or key.
 _SHORTEST_PASSWORD, _SHORTEST_KEY = 6, 12
@@ -60,7 +61,7 @@ def credentials(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _is_secret(value: str, named: re.Match[str], in_quotes: bool) -> bool:
-    if value.startswith(("[", "\\[", "(", "<")) or not value.isascii():
+    if value.startswith(("[", "\\[", "(", "<", "&#")) or not value.isascii():
         return False
     if named["code"]:
         return value.isdigit() and len(value) <= 8
@@ -71,4 +72,5 @@ def _is_secret(value: str, named: re.Match[str], in_quotes: bool) -> bool:
         return False
     if named["password"]:
         return len(value) >= _SHORTEST_PASSWORD and bool(_SIGN_OF_PASSWORD.search(value))
-    return len(value) >= _SHORTEST_KEY and (assigned or any(map(str.isdigit, value)))
+    is_key = len(value) >= _SHORTEST_KEY and bool(_KEY.fullmatch(value))
+    return is_key and (assigned or any(map(str.isdigit, value)))

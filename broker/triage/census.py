@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from broker.product.account_rows import ACCOUNTS
-from broker.product.census import Signature, members_by_theme, signed_items, state_of
+from broker.product.census import members_by_theme, signed_items, state_of
 from broker.triage.accounts import Voice, join_accounts, reach_of
 from broker.triage.records import Direction, Reach, TrendFigures
 from broker.triage.trends import Comparison, Daily, compare
@@ -66,7 +66,7 @@ class Census:
 
     @cached_property
     def _main_daily(self) -> dict[int, Daily]:
-        return {theme: self._by_day(self.main_members.get(theme, [])) for theme in self.members}
+        return {theme: self._by_day(self.main_members[theme]) for theme in self.members}
 
     def _by_day(self, items: list[int]) -> Daily:
         return Counter(filter(None, map(self.day_of.__getitem__, items)))
@@ -84,17 +84,14 @@ def take_census(db: sqlite3.Connection) -> Census:
 
 
 def _read(db: sqlite3.Connection) -> Census:
-    rows = list(signed_items(db))
-    ordinals = {
-        date: datetime.date.fromisoformat(date).toordinal() if date else None
-        for date in {row[1] for row in rows}
-    }
-    newest_first = sorted(rows, key=lambda row: (row[1] or "", row[0]), reverse=True)
-    signatures: list[Signature] = list(dict.fromkeys(row[2] for row in newest_first))
-    voices = join_accounts(signatures, ACCOUNTS.read(db))
+    numbers, dates, signatures = signed_items(db)
+    ordinals = {date: datetime.date.fromisoformat(date).toordinal() if date else None for date in set(dates)}
+    days = [ordinals[date] for date in dates]
+    oldest_first = sorted(range(len(days)), key=[day or 0 for day in days].__getitem__)
+    distinct = dict.fromkeys(signatures[place] for place in reversed(oldest_first))
+    voices = join_accounts(list(distinct), ACCOUNTS.read(db))
     return Census(
-        day_of={number: ordinals[date] for number, date, _ in rows},
-        voice_of={number: voices[signature] for number, _, signature in rows},
-        members=members_by_theme(db),
-        main_members=members_by_theme(db, main_only=True),
+        dict(zip(numbers, days, strict=True)),
+        dict(zip(numbers, map(voices.__getitem__, signatures), strict=True)),
+        *members_by_theme(db),
     )

@@ -7,23 +7,28 @@ address. Each is therefore masked as it stands in its item.
 import dataclasses
 import re
 import sqlite3
-from collections.abc import Sequence
-from functools import cache, cached_property
-from itertools import islice
+from functools import cache, cached_property, lru_cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from broker.product import excerpts
 from broker.product.items import find_item
+from broker.product.vectors import find_theming
 from broker.text.redaction import Span, private_spans, with_masks
-from broker.text.words import fold, words
+from broker.text.words import fold
 from broker.triage.records import Quote, Theme
 
 _Value = TypeVar("_Value")
 
-# A keyword is common in its theme, so this many members settle whether it is ever said in the open.
-MEMBERS_READ = 300
+# A keyword that this many members have only within their private parts is itself private.
+MEMBERS_READ = 20
+
+
+@lru_cache(maxsize=1)
+def _open_words(stamp: str | None) -> set[str]:
+    """The keywords found to be harmless since the import with this stamp."""
+    return set()
 
 
 class Masker:
@@ -56,7 +61,9 @@ class Masker:
             if isinstance(value, Quote) and (item := find_item(self._db, value.feedback_id)):
                 fields["quote"] = self._as_in(item.text, value.quote)
             if isinstance(value, Theme):
-                fields["keywords"] = self._said_openly(value.keywords, value.theme_id)
+                fields["keywords"] = [
+                    word for word in value.keywords if self._is_said_openly(word, value.theme_id)
+                ]
             return value.model_copy(update={name: self._walk(field) for name, field in fields.items()})
         if isinstance(value, dict):
             return self._mapping(value)
@@ -101,13 +108,19 @@ class Masker:
             return excerpt
         return with_masks(text, spans, *found.span()) + excerpt[len(said) :]
 
-    def _said_openly(self, keywords: Sequence[str], theme_id: str) -> list[str]:
-        unseen = set(keywords)
-        for text in islice(excerpts.member_texts(self._db, theme_id), MEMBERS_READ):
-            if not unseen:
-                break
-            folded = fold(text)
-            if any(keyword in folded for keyword in unseen):
-                blanks = [span._replace(mask=" ") for span in self._spans(text)]
-                unseen -= set(words(with_masks(text, blanks)))
-        return [keyword for keyword in keywords if keyword not in unseen]
+    @cached_property
+    def _harmless(self) -> set[str]:
+        theming = find_theming(self._db)
+        return _open_words(theming.stamp if theming else None)
+
+    def _is_said_openly(self, keyword: str, theme_id: str) -> bool:
+        if keyword in self._harmless:
+            return True
+        # SQLite knows neither curly apostrophes nor the capitals of other alphabets.
+        pattern = "".join("_" if c == "'" or not (c.isascii() or c == c.upper()) else c for c in keyword)
+        for text in excerpts.member_texts(self._db, theme_id, pattern, MEMBERS_READ):
+            blanks = [span._replace(mask=" ") for span in self._spans(text)]
+            if keyword in fold(with_masks(text, blanks)):
+                self._harmless.add(keyword)
+                return True
+        return False

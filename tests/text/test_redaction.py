@@ -12,6 +12,7 @@ PRIVATE = [
     ("Write to {}.", "dana.o'neil+bills@mail.example.co.uk", "email"),
     ("From <{}>", "JÖRG_M@beispiel.example", "email"),
     ("请联系{}谢谢", "li@example.com", "email"),
+    ("From {}… on", "dana@exam", "email"),
     ("It is {} now", "dana [at] example [dot] com", "email"),
     ("https://example.com/u?to={}&x=1", "dana%40example.com", "email"),
     ("Try {}, thanks", "+1 (415) 555-0123", "phone"),
@@ -63,6 +64,7 @@ HARMLESS = [
     "logo@2x.png, react@18.2.0, @dana and 5@10.00",
     "The password is incorrect. Password: required. The token is expired, the key is consistency.",
     "I reset my password 3times, the password 12-character rule is silly, and pin 100s of songs",
+    "The key was &#34;jumping in&#34;, and the token (2026) is a token gesture",
     "A risk-assessment-for-everyone and sk-learn-compatible-estimators",
 ]
 

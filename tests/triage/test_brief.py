@@ -76,10 +76,10 @@ def test_figures_follow_corrections_and_accounts(db, home, themes):
     assert worth() == (10, 1000)
     ACCOUNTS.write(db, [Account(None, "firm0.example", "Firm Zero", arr=900)])
     assert worth() == (10, 1800)
-    correct(home, [Change(action="move", theme_id=themes["export"], feedback_ids=["password-20"])], "pm")
+    correct(home, [Change(action="move", theme_id=themes["export"], feedback_ids=["password-20"])], by="pm")
     assert worth() == (11, 6800)
     assert {row.theme.theme_id: row.revenue for row in theme_board(db)}[themes["export"]] == 6800
-    correct(home, [Change(action="mute", theme_id=themes["export"])], "pm")
+    correct(home, [Change(action="mute", theme_id=themes["export"])], by="pm")
     assert brief_of(db).rising == []
 
 
@@ -155,14 +155,8 @@ def test_a_label_keyword_or_quote_is_masked_as_it_stands_in_its_item(db, store):
     ],
 )
 def test_masked_quotes_are_checked_as_strictly(db, store, quote, verdict):
-    store(
-        [
-            Item(
-                "T1",
-                "Call 415-555-0123 or 415-555-0199: it is not fixed. Order no. 020 7946 0958 was lost in the warehouse on Monday",
-            )
-        ]
-    )
+    order = "Order no. 020 7946 0958 was lost in the warehouse on Monday"
+    store([Item("T1", f"Call 415-555-0123 or 415-555-0199: it is not fixed. {order}")])
     assert [check.verdict for check in check_quotes(db, f'"{quote}" [T1]')] == [verdict]
 
 

@@ -31,7 +31,9 @@ def test_the_p_value_is_fishers(table):
 
 
 def test_one_surge_makes_no_other_theme_fall():
-    assert flagged(generated(1, factors={0: 12})) == {0: "rising"}
+    found = [flagged(generated(seed, factors={0: 12})) for seed in range(20)]
+    assert all(one[0] == "rising" for one in found)
+    assert sum("falling" in one.values() for one in found) <= 1
 
 
 def test_new_returned_and_falling_themes_are_told_apart():
