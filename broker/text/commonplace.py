@@ -32,6 +32,10 @@ class Commonplace:
     # What a keyboard makes of the name: "Evermore" for "Evernote".
     misspellings: tuple[str, ...] = ()
 
+    @property
+    def name_stems(self) -> set[str]:
+        return {stem(name.lower()) for name in (self.product_name, *self.misspellings) if name}
+
     def scaled(self, share: float) -> "Commonplace":
         """The same, as it would be in this share of the store."""
         return replace(self, uses={root: round(share * count) for root, count in self.uses.items()})

@@ -36,11 +36,17 @@ class Cue:
 def cue_pattern(alternatives: str) -> re.Pattern[str]:
     """A pattern for whole phrases in folded text, from alternatives set apart by line breaks or bars."""
     lines = (line.strip() for line in alternatives.strip().splitlines())
-    return re.compile(rf"\b(?:{'|'.join(lines)})(?!\w)")
+    # The look-ahead spares trying every alternative at the end of a word too.
+    return re.compile(rf"\b(?=\w)(?:{'|'.join(lines)})(?!\w)")
 
 
 def find_cues(pattern: re.Pattern[str], folded: str) -> list[Cue]:
     return [Cue(found[0], _is_denied(folded, found)) for found in pattern.finditer(folded)]
+
+
+def is_stated(pattern: re.Pattern[str], folded: str) -> bool:
+    """Whether the text has one of the phrases, and does not deny it."""
+    return any(not _is_denied(folded, found) for found in pattern.finditer(folded))
 
 
 def _is_denied(folded: str, found: re.Match[str]) -> bool:

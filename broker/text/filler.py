@@ -29,7 +29,7 @@ _FORMULA = cue_pattern(
 _GREETING = cue_pattern(r"^(?:hi|hello|hey|dear|thanks|thank you|cheers|regards),? \w+\W*$")
 _FAULT = cue_pattern(r"(?:not|\w+n'?t|stopped|never|no longer) (?:\w+ )?work\w*|\w+n'?t (?:use|get in)")
 # A question this long asks something, though it be all small words: "what can you help me with".
-_QUESTION = cue_pattern(r"(?:^|, )(?:what|what's|how|who|where|when|which|(?:do|are|can|may) (?:i|you))")
+_QUESTION = cue_pattern(r"(?:^|(?<=, ))(?:what|what's|how|who|where|when|which|(?:do|are|can|may) (?:i|you))")
 _QUESTION_WORDS = 3
 
 
@@ -48,11 +48,15 @@ def has_subject(
     return _covered(group, commonplace, leading) >= max(2, share * len(group))
 
 
+def _subjects(passage: Passage) -> set[str]:
+    """What a passage could be about: its weightier words, and its symptom."""
+    return (subject_stems(passage.text) - LIGHT_STEMS) | ({passage.symptom} if passage.symptom else set())
+
+
 def _covered(group: Collection[Passage], commonplace: Commonplace, count: int) -> int:
     """How many of the passages have one of the group's `count` leading subjects."""
-    said = [subject_stems(commonplace.without_name(passage.text)) - LIGHT_STEMS for passage in group]
-    for subjects, passage in zip(said, group, strict=True):
-        subjects.update([passage.symptom] if passage.symptom else [])
+    names = commonplace.name_stems
+    said = [_subjects(passage) - names for passage in group]
     uses = Counter(subject for subjects in said for subject in subjects)
     own = [one for one, n in uses.items() if n > max(1, OWN_SHARE * commonplace.uses.get(one, 0))]
     leading = set(sorted(own, key=lambda one: (-uses[one], one))[:count])

@@ -10,10 +10,11 @@ from broker.text.tone import tone_of
 MAX_PASSAGE_CHARACTERS = 240
 
 _SENTENCE_END = re.compile(
+    r"(?=[.!?…。！？\n])(?:"  # only to be quick: the rest is then tried at few places
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bMr)(?<!\bMs)(?<!\bDr)"
     r"(?<![.!?…])[.!?…]+[\"”’)]*(?:\s+|(?=[A-Z][a-z ]))"
     r"|[。！？]+\s*|(?<!\.)\.{3,}(?=\w)"
-    r"|\n\s*\n|\n(?![ \t]*[a-z])"  # a lone break before a small letter is only a wrapped line
+    r"|\n\s*\n|\n(?![ \t]*[a-z]))"  # a lone break before a small letter is only a wrapped line
 )
 _CONTRAST = re.compile(r"[,;]? \b(?:but|however|although|though|except)\b,? ", re.IGNORECASE)
 _PAUSE = re.compile(r"[,;:，、] ?| (?=and |but |so |because )")
@@ -30,7 +31,7 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
         for side in _sides(text, *sentence):
             for start, end in _short_pieces(text, *side):
                 piece = _LEAD_IN.sub("", text[start:end], count=1)
-                if any(character.isalpha() for character in piece):
+                if any(map(str.isalpha, piece)):
                     yield end - len(piece), end - len(piece) + len(piece.rstrip())
 
 

@@ -1,7 +1,9 @@
 """Whether a passage complains, praises, or does neither."""
 
+from functools import lru_cache
+
 from broker.product.passages import Tone
-from broker.text.cues import RELIEF, cue_pattern, find_cues
+from broker.text.cues import RELIEF, cue_pattern, find_cues, is_stated
 from broker.text.words import fold
 
 CANNOT = r"(?:can'?t|cannot|can not|couldn'?t|could not|unable to|not able to|can no longer|impossible to)"
@@ -51,8 +53,10 @@ REQUEST = cue_pattern(
     (?:would|'d) like (?!to know)\w+|(?:would|'d) be (?:\w+ )?(?:awesome|amazing|perfect|useful|handy|easier)
     would (?:help|save|make)
     (?:please|pls|plz|could you|can you|you should) (?:add|allow|bring|make|support|let|give|include|offer)
-    (?:we|i|it|really) needs? (?:an?|the|more|some)|needs (?:an?|to|more)|feature request|any plans|if only
-    should (?:have|be able|allow|let|add)|bring back|(?:option|ability) to|ask(?:ed|ing|s) for|hoping for
+    (?<!when )(?<!whenever )(?<!if )(?<!what )(?<!all )(?:we|i|it|really) needs? (?:an?|the|more|some)
+    needs (?:an?|to|more)|feature request|any plans|if only|^(?:option|ability) to
+    (?:an|no|(?:add|adding|want|missing|lacks?|me|us) the) (?:option|ability) to
+    should (?:have|be able|allow|let|add)|bring back|ask(?:ed|ing|s) for|hoping for
     """
 )
 # How a question opens, for those who type no question mark.
@@ -67,12 +71,17 @@ ASKING = cue_pattern(
 
 
 def tone_of(text: str) -> Tone:
-    folded = fold(text)
-    praise, complaints = find_cues(PRAISE, folded), find_cues(COMPLAINT, folded)
-    if _LACK.search(folded) or REQUEST.search(folded) or any(not cue.denied for cue in complaints):
+    return _tone(fold(text))
+
+
+# A short item is asked about as a whole, as a passage and as a label.
+@lru_cache(maxsize=8192)
+def _tone(folded: str) -> Tone:
+    if is_stated(COMPLAINT, folded) or _LACK.search(folded) or REQUEST.search(folded):
         return "complaint"
     if folded.endswith("?") or ASKING.match(folded):
         return "neutral"
+    praise = find_cues(PRAISE, folded)
     if any(not cue.denied for cue in praise) or RELIEF.search(folded):
         return "praise"
     if praise:

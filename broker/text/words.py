@@ -6,6 +6,7 @@ from functools import lru_cache
 # Scripts in which spaces do not mark off words: Thai, kana, Han and Hangul.
 UNSPACED = "\u0e01-\u0e5b\u3041-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f"
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\W_{UNSPACED}]+(?:'[a-z]+)?")
+_DRAWL = re.compile(r"(\w)\1{2,}")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e)$")
 
 
@@ -53,7 +54,8 @@ _LIGHT_WORDS = word_set(
     """
     able actual ago amount ask back big come day different down find first found hard less life little live
     long look made make month need new next old people person put reason remember review right see seem
-    several start take tell time took tried tries try turn two week wish year
+    several start take tell time took tried tries try turn two
+    reinstall uninstall week wish year
     """
 )
 
@@ -77,7 +79,7 @@ def stem(word: str) -> str:
 @lru_cache(maxsize=65536)
 def carries_subject(word: str) -> bool:
     # "sooo" and "looove" are "so" and "love"; "goood" is "good".
-    spellings = {re.sub(r"(\w)\1{2,}", repeat, word) for repeat in (r"\1", r"\1\1")}
+    spellings = {_DRAWL.sub(repeat, word) for repeat in (r"\1", r"\1\1")} if _DRAWL.search(word) else {word}
     if spellings & STOP_WORDS or spellings & GENERIC_WORDS or word.isdigit():
         return False
     return len(word) > 1 or not word.isascii()
@@ -85,7 +87,18 @@ def carries_subject(word: str) -> bool:
 
 def subject_stems(text: str) -> set[str]:
     """The stems of the words that say what the text is about."""
-    return {stem(word) for word in words(text) if carries_subject(word)}
+    return set(_subject_stems(text))
+
+
+# Reading, vetting and labelling each ask about the same passages.
+@lru_cache(maxsize=16384)
+def _subject_stems(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(_subject_stem, words(text))))
+
+
+@lru_cache(maxsize=65536)
+def _subject_stem(word: str) -> str | None:
+    return stem(word) if carries_subject(word) else None
 
 
 LIGHT_STEMS = frozenset(map(stem, _LIGHT_WORDS))

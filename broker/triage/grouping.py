@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from broker.text.vectors import Indices, Matrix, snapped, unit
-from broker.triage.neighbours import agreed_graph, code_length, communities, neighbour_graph
+from broker.triage.neighbours import agreed_graph, code_length, communities, neighbour_graph, partitions
 
 # From a handful of broad groups to some hundreds of narrow ones.
 RESOLUTIONS = (0.5, 1.0, 1.5, 2.2, 3.3, 5.0, 7.0, 10.0, 15.0, 22.0)
@@ -30,13 +30,13 @@ def find_groups(points: Matrix) -> Indices:
     if len(points) < 3:
         return _merge_alike(points, np.arange(len(points)))
     graph = neighbour_graph(points)
-    ladder = [communities(graph, resolution) for resolution in RESOLUTIONS]
+    ladder = partitions(graph, [(resolution, 0) for resolution in RESOLUTIONS])
     proposed = min(ladder, key=lambda groups: code_length(graph, groups))
     step = int(np.argmax([_quality(points, groups, int(proposed.max()) + 1) for groups in ladder]))
     # One run of Leiden is partly chance. What several agree on is steadier, and nearer the truth.
-    partitions = ladder[max(0, step - 1) : step + 2]
-    partitions += [communities(graph, RESOLUTIONS[step], attempt=n + 1) for n in range(ATTEMPTS)]
-    return _merge_alike(points, communities(agreed_graph(graph, partitions), RESOLUTIONS[step], passes=2))
+    votes = ladder[max(0, step - 1) : step + 2]
+    votes += partitions(graph, [(RESOLUTIONS[step], attempt + 1) for attempt in range(ATTEMPTS)])
+    return _merge_alike(points, communities(agreed_graph(graph, votes), RESOLUTIONS[step], passes=2))
 
 
 def fit_to_others(rows: Matrix) -> Matrix:

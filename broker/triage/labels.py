@@ -12,10 +12,10 @@ from broker.text.words import carries_subject, subject_stems, words
 from broker.triage.placement import Placed
 from broker.triage.symptoms import symptom_of
 
-# The most central wordings, from which the label is taken.
-CANDIDATES = 50
+# The label is taken from the most central third of the wordings, but from no fewer and no more than these.
+CANDIDATES = (15, 50)
 # So many of their clauses, the best by their words, are then read for tone, which takes longer.
-FINALISTS = 12
+FINALISTS = 16
 # Turns of phrase are counted in this many of the most central wordings.
 PHRASED = 300
 # A label fits beside its id and size in an 80-column table up to this length.
@@ -40,6 +40,7 @@ _OPENER = re.compile(
 _LEANS = re.compile(
     r"(?:it|it's|its|this(?! app)|that|that's|they|these|those|he|she|which|if|when|whenever|since|after"
     r"|as|or|while|even|until|like|with|without|for|to|from|in|on|at|every time|especially|not|ever"
+    r"|\w+ing (?:it|this)|says"
     r"|just|then|so|(?:is|was|are|has|would be)(?! (?:there|it|my|the|this|i)\b))\b"
 )
 _DANGLES = re.compile(r"\b(?:the|a|an|and|or|of|is|are|my|that|if|when|it|this|them|here|exactly|too)$")
@@ -47,7 +48,7 @@ _DANGLES = re.compile(r"\b(?:the|a|an|and|or|of|is|are|my|that|if|when|it|this|t
 _NARRATES = re.compile(
     r"\b(?:i am an?|i'm an?|i'm using|i use"
     r"|i have (?:had|been|used|an?|this)|i've|i had|i tried|i was|i thought|i just"
-    r"|sometimes|weeks?|months?|years?|yesterday|today|very hard|really hard)\b"
+    r"|people say|sometimes|weeks?|months?|years?|yesterday|today|very hard|really hard)\b"
 )
 _ASKS = re.compile(r"(?:why|how|where|what) (?:is|are|do|does|did|has|have|can|won)", re.IGNORECASE)
 # Words that point at someone unnamed, slips, and compliments that say nothing.
@@ -73,13 +74,17 @@ def choose_label(members: Sequence[Placed], weights: Mapping[str, float], side: 
             clause,
             member.passage.item_id,
         )
-        for member in central[:CANDIDATES]
+        for member in central[: min(max(CANDIDATES[0], len(central) // 3), CANDIDATES[1])]
         for clause, whole in _clauses(member.passage.text)
     ]
     ((symptom, count),) = Counter(member.passage.symptom for member in central).most_common(1)
     shared = symptom if 2 * count > len(central) else None
+    # The more members take a side outright, the more the label must.
+    pull = 0.1 + 0.25 * sum(member.passage.tone == side for member in central) / len(central)
     finalists = sorted(scored, reverse=True)[:FINALISTS]
-    _, clause, item_id = max(finalists, key=lambda one: round(one[0] + _stance(one[1], side, shared), 3))
+    _, clause, item_id = max(
+        finalists, key=lambda one: round(one[0] + _stance(one[1], side, pull, shared), 3)
+    )
     return _presented(clause), item_id
 
 
@@ -107,7 +112,9 @@ class _Usage:
 
     def __init__(self, members: Sequence[Placed], weights: Mapping[str, float]) -> None:
         self._weights = weights
-        self._scale = sum(sorted(weights.values(), reverse=True)[:4]) or 1.0
+        leading = sorted(weights.values(), reverse=True)[:4]
+        self._scale = sum(leading) or 1.0
+        self._second = min(leading[:2], default=0.0) / self._scale
         self._pairs = Counter(pair for one in members for pair in set(pairwise(words(one.passage.text))))
 
     def merit(self, clause: str) -> float:
@@ -117,6 +124,7 @@ class _Usage:
         usual = [self._pairs[pair] > 1 for pair in pairwise(spoken)]
         merit = 0.6 * sum(shared[-4:]) + 0.2 * sum(usual) / max(len(usual), MIN_WORDS)
         merit -= 0.07 * sum(max(0.0, 1 - 10 * weight) for weight in shared)  # one writer's own details
+        merit -= 0.2 * (max(shared, default=0) < self._second)  # it does not name the subject
         return merit - _flaws(clause, spoken)
 
 
@@ -133,10 +141,10 @@ def _flaws(clause: str, spoken: Sequence[str]) -> float:
     return flaws + 0.5 * bool(_MARKUP.search(clause) or _COARSE.search(plain))
 
 
-def _stance(clause: str, side: Tone, symptom: str | None) -> float:
+def _stance(clause: str, side: Tone, pull: float, symptom: str | None) -> float:
     """What a clause gains by taking the theme's side, and by naming the symptom that most members have."""
     tone = tone_of(clause)
-    merit = 0.15 * (tone == side) - 0.4 * ({tone, side} == {"praise", "complaint"})
+    merit = pull * (tone == side) - 0.4 * ({tone, side} == {"praise", "complaint"})
     merit -= 0.2 * (side == "complaint" and bool(PRAISE.search(clause.lower())))
     return merit + 0.1 * (symptom is not None and symptom_of(clause) == symptom)
 

@@ -1,7 +1,9 @@
 """The graph of nearest neighbours, and the communities in it."""
 
 import math
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import graspologic_native
 import numpy as np
@@ -46,10 +48,16 @@ def communities(graph: sparse.csr_array, resolution: float, *, passes: int = 1, 
     return np.unique([found[point] for point in range(size)], return_inverse=True)[1]
 
 
-def agreed_graph(graph: sparse.csr_array, partitions: Sequence[Indices]) -> sparse.csr_array:
+def partitions(graph: sparse.csr_array, runs: Sequence[tuple[float, int]]) -> list[Indices]:
+    """`communities` for each resolution and attempt. Leiden releases the GIL, so they run at once."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(lambda run: communities(graph, run[0], attempt=run[1]), runs))
+
+
+def agreed_graph(graph: sparse.csr_array, found: Sequence[Indices]) -> sparse.csr_array:
     """The graph with each link weighted by the share of the partitions that keep its ends together."""
     links = graph.tocoo()
-    agreement = np.mean([groups[links.row] == groups[links.col] for groups in partitions], axis=0)
+    agreement = np.mean([groups[links.row] == groups[links.col] for groups in found], axis=0)
     weights = links.data * (CUT_LINK + (1 - CUT_LINK) * agreement)
     return sparse.csr_array((weights, (links.row, links.col)), graph.shape)
 

@@ -38,7 +38,7 @@ NO_ACCESS = rf"""
 """
 CRASH = r"""
     crash\w*|freez(?:es|ing)|froze|hangs|hanging|force[- ]?(?:clos|quit|stop)\w*|unresponsive|locks up
-    (?:falls?|fell|falling|keels?) over|not responding|(?:black|white|blank) screen
+    (?:falls?|fell|falling|keels?) over|(?:not|stop(?:s|ped)) responding|(?:black|white|blank) screen
     (?:app|it) (?:just |\w+ly )?(?:quits|dies|closes|shuts (?:down|off)|(?:closed|restarts) itself)
     (?:app|it) has stopped(?! \w+ing)
     keeps (?:closing|quitting|restarting|shutting (?:down|off))

@@ -1,6 +1,6 @@
 """Symptoms: what a PM counts as one complaint, whichever screen it shows on and however it is put."""
 
-from broker.text.cues import cue_pattern, find_cues
+from broker.text.cues import cue_pattern, is_stated
 from broker.text.tone import CANNOT, DOES_NOT
 from broker.text.words import fold
 from broker.triage.severity_cues import CRASH, LOST_DATA, NO_ACCESS, SLOWNESS, WRONG_CHARGE
@@ -8,11 +8,12 @@ from broker.triage.severity_cues import CRASH, LOST_DATA, NO_ACCESS, SLOWNESS, W
 _NO_START = rf"""
     (?:app|it) (?:\w+ )?(?:{DOES_NOT}|{CANNOT}) (?:even )?(?:open|launch|start(?! \w))\w*(?! (?:my|the|an?)\b)
     {CANNOT} (?:even )?(?:open|launch|start) (?:it|(?:the|this) app)|^{DOES_NOT} (?:even )?(?:open|launch)
+    (?:app|it) (?:{DOES_NOT} (?:even )?load|fail(?:s|ed) to (?:open|launch|start|load))(?! \w)
 """
 _PRICE = r"""
     expensive|over-?priced|pricey|pricing|prices?|too (?:steep|costly)|costs? (?:\w+ )?(?:too much|a fortune)
-    afford\w*|paywall\w*|(?:should be|(?:wish|if) it (?:was|were)|make it) free|(?:has|have|having) to pay
-    per[- ](?:seat|user|licen[cs]e)|(?:full|paid|extra) seats?|seat (?:cost|fee)s?
+    afford\w*|paywall\w*|(?:should be|wish(?: \w+){1,5}|if it (?:was|were)|make it) free
+    (?:has|have|having) to pay|per[- ](?:seat|user|licen[cs]e)|(?:full|paid|extra) seats?|seat (?:cost|fee)s?
     (?:pay|paying|charg\w+) (?:for|per) (?:\w+ ){0,2}(?:seats?|heads?|users?|licen[cs]es?)
 """
 
@@ -30,7 +31,4 @@ SYMPTOMS = {
 def symptom_of(text: str) -> str | None:
     """The name of the gravest symptom that the text reports."""
     folded = fold(text)
-    for name, pattern in SYMPTOMS.items():
-        if any(not cue.denied for cue in find_cues(pattern, folded)):
-            return name
-    return None
+    return next((name for name, pattern in SYMPTOMS.items() if is_stated(pattern, folded)), None)

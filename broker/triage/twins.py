@@ -15,13 +15,15 @@ from broker.triage.symptoms import SYMPTOMS
 TWIN_SPREAD = 0.8
 # Less will do for two themes of which this share have one symptom: "it freezes" and "it closes itself".
 SYMPTOM_SPREAD = 0.65
-SYMPTOM_SHARE = 0.4
+SYMPTOM_SHARE = 0.25
 # Themes that hold together better than this are distinct, whatever they share: "change my PIN" and "my
 # PIN is blocked".
 TIGHT_THEME = 0.68
-# Other twin problems lead with one word, which is in this share of each and has this share of its uses in
-# the two: "search" in "Where is the search bar?" and in "It won't let me search for songs".
+# Other twin problems lead with one word, which is in this share of each and has this share of its uses,
+# praise apart, in the two: "search" in "Where is the search bar?" and in "It won't let me search for songs".
 LEADING_SHARE = 2 / 3
+# Or they have the same two commonest words, each in this share: "Kindle" and "Fire".
+COMMON_SHARE = 1 / 3
 # Words are counted among this many points, which are in no meaningful order.
 MAX_READ = 6000
 
@@ -48,7 +50,8 @@ def merge_twins(passages: Sequence[Passage], points: Matrix, themes: Indices, fi
     praised = marked([passage.tone == "praise" for passage in passages]) > 0.5
     suffers = np.array([marked([one.symptom == name for one in passages]) for name in SYMPTOMS])
     said = [subject_stems(passage.text) - LIGHT_STEMS for passage in passages[:MAX_READ]]
-    uses = Counter(root for roots in said for root in roots)
+    blamed = (roots for roots, one in zip(said, passages, strict=False) if one.tone != "praise")
+    uses = Counter(root for roots in blamed for root in roots)
 
     def are_twins(pair: list[int]) -> bool:
         close = bool(likeness[*pair] >= TWIN_SPREAD)
@@ -56,9 +59,9 @@ def merge_twins(passages: Sequence[Passage], points: Matrix, themes: Indices, fi
             return False
         sides = [[said[point] for point in np.flatnonzero(themes[:MAX_READ] == one)] for one in pair]
         if praised[pair].all():  # nobody acts on a strength's details, so either sign is enough
-            return close or _commonest(sides[0]) == _commonest(sides[1]) is not None
+            return close or _share_commonest(sides, 1)
         alike_in_symptom = bool((suffers[:, pair] >= SYMPTOM_SHARE).all(axis=1).any())
-        return alike_in_symptom or (close and _lead_alike(sides, uses))
+        return alike_in_symptom or _share_commonest(sides, 2) or (close and _lead_alike(sides, uses))
 
     merged, taken = themes.copy(), set[int]()
     for pair in sorted(pairs, key=lambda pair: -likeness[*pair]):
@@ -69,9 +72,13 @@ def merge_twins(passages: Sequence[Passage], points: Matrix, themes: Indices, fi
     return merged
 
 
-def _commonest(side: list[set[str]]) -> str | None:
-    uses = Counter(root for roots in side for root in roots)
-    return max(sorted(uses), key=uses.__getitem__, default=None)
+def _share_commonest(sides: Sequence[list[set[str]]], count: int) -> bool:
+    """Whether the two sides have the same `count` commonest words."""
+    commonest = []
+    for side in sides:
+        uses = Counter(root for roots in side for root in sorted(roots))
+        commonest.append({root for root, used in uses.most_common(count) if used >= COMMON_SHARE * len(side)})
+    return len(commonest[0]) == count and commonest[0] == commonest[1]
 
 
 def _lead_alike(sides: Sequence[list[set[str]]], uses: Counter[str]) -> bool:

@@ -15,7 +15,7 @@ from broker.triage.twins import merge_twins
 
 SET_ASIDE = -2
 # A group whose points fit it less than this on average must also share a word, or it is odds and ends.
-TIGHT_FIT = 0.48
+TIGHT_FIT = 0.51
 # Strays huddle too, but far more loosely than their store's themes. A group that fits less than this share
 # as well as is usual there needs one word in this share of it.
 STRAY_FIT = 0.7
@@ -37,10 +37,15 @@ def sort_and_vet(
     first_new, passages = int(themes.max()) + 1, [pile[0] for pile in piles]
     # What a group with no subject had swallowed gets a second chance among the leftovers.
     for sort in (sort_points, sort_leftovers):
-        vetted = int(themes.max()) + 1
-        themes = merge_twins(passages, points, sort(points, items, themes), first_new)
-        _part_complaints(passages, themes, vetted)
-        vetter.dissolve_hollow(themes, vetted)
+        first = int(themes.max()) + 1
+        themes = sort(points, items, themes)
+        # A subject shows better in twins together, but nothing unvetted may slip into a vetted theme.
+        fresh = merge_twins(passages, points, np.where(themes >= first, themes, UNSORTED), first)
+        themes = np.where(themes >= first, fresh, themes)
+        _part_complaints(passages, themes, first)
+        vetter.dissolve_hollow(themes, first)
+    themes = merge_twins(passages, points, themes, first_new)
+    vetter.dissolve_hollow(themes, first_new)  # latecomers can drown a subject
     return np.where((themes == UNSORTED) & vetter.empty_praise, SET_ASIDE, themes)
 
 

@@ -1,121 +1,190 @@
-"""How well the themes agree with the labels of public data, and how well search ranks it.
+"""Themes and search on public data, beside BERTopic's recipe.
 
-    python tests/benchmarks/themes.py DATA_FOLDER [--embedder accurate|fast] [--read FILE.jsonl]
+    python -m tests.benchmarks.themes DATA_FOLDER [--only PART ...] [--peer FOLDER]
 
 docs/themes.md names the files that the folder holds. The product is given the texts alone.
 """
 
 import argparse
-import csv
-import json
-import os
+import random
+import statistics
 import tempfile
 import time
-from collections import defaultdict
-from contextlib import contextmanager
+from collections import Counter, defaultdict
+from dataclasses import astuple
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-from scipy.stats import entropy, hypergeom
-
-from broker.database import transaction
-from broker.product.database import PRODUCT
-from broker.product.items import Item, write_items
-from broker.progress import Progress
-from broker.triage.items import item_views
 from broker.triage.search import search_items
 from broker.triage.themes import list_themes
-from broker.workflows.theming import apply_themes, plan_themes
-from mcp_shim.home import Home
+from tests.benchmarks.themes_data import (
+    OFF_TOPIC,
+    many_texts,
+    read_rows,
+    some_topics,
+    with_off_topic,
+    write_texts,
+)
+from tests.benchmarks.themes_runs import (
+    Cost,
+    imported,
+    our_groups,
+    peer_groups,
+    peer_python,
+    remembered_peer_groups,
+    run_import,
+)
+from tests.benchmarks.themes_scores import RANKS, adjusted_mutual_information, ndcg
 
-RANKS = 10
-
-
-def adjusted_mutual_information(truth, found):
-    """AMI (Vinh et al. 2010), normalised by the arithmetic mean of the two entropies."""
-    rows, columns = (np.unique(labels, return_inverse=True)[1] for labels in (truth, found))
-    total, row_sizes, column_sizes = len(rows), np.bincount(rows), np.bincount(columns)
-    entropies = entropy(row_sizes) + entropy(column_sizes)
-    mutual = entropies - entropy(np.unique(rows * len(column_sizes) + columns, return_counts=True)[1])
-    expected = 0.0
-    for a, times_a in zip(*np.unique(row_sizes, return_counts=True), strict=True):
-        for b, times_b in zip(*np.unique(column_sizes, return_counts=True), strict=True):
-            shared = np.arange(1, min(a, b) + 1)
-            information = shared / total * np.log(total * shared / (a * b))
-            expected += times_a * times_b * information @ hypergeom.pmf(shared, total, a, b)
-    return (mutual - expected) / (entropies / 2 - expected)
-
-
-def read_rows(path):
-    with path.open(encoding="utf-8", newline="") as file:
-        if path.suffix == ".csv":
-            return [{"text": row["text"], "label": row["category"]} for row in csv.DictReader(file)]
-        return [json.loads(line) for line in file]
+EMBEDDERS = ("accurate", "fast")
+OFF_TOPIC_SEEDS = (101, 102, 103)
+QUERIES = ("app crashes", "I cannot log in to my account", "card", "transfer fee", "offline playlists")
 
 
-@contextmanager
-def store_of(texts, embedder):
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["FEEDBACK_BROKER_HOME"] = folder
-        with PRODUCT.open(Home()) as db:
-            items = [Item(str(number), text) for number, text in enumerate(texts)]
-            plan = plan_themes(db, items, [], embedder=embedder, progress=Progress())
-            with transaction(db):
-                write_items(db, items)
-                apply_themes(db, plan)
-            yield db
+def texts_of(rows):
+    return [row["text"] for row in rows]
 
 
-def report_themes(path, embedder):
-    rows = read_rows(path)
-    started = time.perf_counter()
-    with store_of([row["text"] for row in rows], embedder) as db:
-        seconds = time.perf_counter() - started
-        # Each unsorted item counts as a cluster of its own.
-        found = [view.theme_id or view.id for view in item_views(db)]
-        score = adjusted_mutual_information([row["label"] for row in rows], found)
-        listed = list_themes(db)
-    print(
-        f"{path.name}: AMI {score:.3f}, {listed.total} themes, "
-        f"{listed.unsorted / len(rows):.1%} of {len(rows)} items unsorted, {seconds:.1f} s"
-    )
+def compare(sets, options, describe):
+    """Print what `describe` makes of each method's groups, for each named set of rows."""
+    theirs = remembered_peer_groups(options.peer, [texts_of(rows) for rows in sets.values()])
+    for (name, rows), peer in zip(sets.items(), theirs, strict=True):
+        found = {"BERTopic": peer} | {one: our_groups(texts_of(rows), one)[0] for one in EMBEDDERS}
+        print(f"{name}, {len(rows):,} items")
+        for method, groups in found.items():
+            print(f"  {method:9}{describe([row['label'] for row in rows], groups)}")
 
 
-def report_search(path, embedder):
-    """nDCG@10 over the reviews that were judged for each query."""
-    rows = read_rows(path)
-    texts = sorted({row["text"] for row in rows})
-    judged = defaultdict(dict)
+def agreement(labels, groups):
+    score, count = adjusted_mutual_information(labels, groups), len(set(groups) - {None})
+    return f"AMI {score:.3f}, {count} themes, {groups.count(None) / len(groups):.1%} unsorted"
+
+
+def left_unsorted(labels, groups):
+    pairs = Counter((label == OFF_TOPIC, group is None) for label, group in zip(labels, groups, strict=True))
+    off, real = (pairs[kind, True] / (pairs[kind, True] + pairs[kind, False]) for kind in (True, False))
+    return f"unsorted: {off:.1%} of the off-topic, {real:.1%} of the real"
+
+
+def labelled_sets(folder):
+    names = ("banking77_test.csv", "clinc150_test.jsonl", "reviews_with_issue.jsonl")
+    sets = {name: read_rows(folder / name) for name in names}
+    # No setting was chosen on these rows. Keep it so: tune on the others.
+    held_out = read_rows(folder / "banking77_train.csv")[1::2]
+    sets["held out: banking77_train.csv"] = random.Random(1).sample(held_out, 3000)
+    sets["held out: 10 of its topics"] = random.Random(1).sample(some_topics(held_out, 10, seed=1), 200)
+    return sets
+
+
+def mixed_sets(folder):
+    return {f"off-topic draw {seed}": with_off_topic(folder, seed) for seed in OFF_TOPIC_SEEDS}
+
+
+def quality(options):
+    compare(labelled_sets(options.folder), options, agreement)
+
+
+def off_topic(options):
+    compare(mixed_sets(options.folder), options, left_unsorted)
+
+
+def speed(options):
+    """The methods take turns, and each one's quickest try counts: other work can only add time."""
+    texts = texts_of(read_rows(options.folder / "banking77_test.csv"))
+    runs = {"BERTopic": partial(peer_groups, peer_python(options.peer), [texts])}
+    runs |= {embedder: partial(our_groups, texts, embedder) for embedder in EMBEDDERS}
+    costs = defaultdict(list)
+    for _ in range(options.tries):
+        for method, run in runs.items():
+            costs[method].append(run()[1])
+    best = {name: Cost(*map(min, zip(*map(astuple, tries), strict=True))) for name, tries in costs.items()}
+    print(f"File to themes in a fresh process, {len(texts):,} items")
+    for method, cost in best.items():
+        clock, cpu = best["BERTopic"].seconds / cost.seconds, best["BERTopic"].cpu_seconds / cost.cpu_seconds
+        print(f"  {method:9}{cost}: {clock:.1f}× as fast by the clock, {cpu:.1f}× by CPU")
+
+
+def search(options):
+    test, train = (read_rows(options.folder / f"banking77_{part}.csv") for part in ("test", "train"))
+    for embedder in EMBEDDERS:
+        print(f"Search nDCG@{RANKS}, {embedder}")
+        print(f"  Banking77, test queries in the training set {topic_search(test, train, embedder):.3f}")
+        print(f"  Banking77, the other way round {topic_search(train[1::2], test, embedder):.3f}")
+        print(f"  review keywords {review_search(options.folder, embedder):.3f}")
+
+
+def topic_search(queries, rows, embedder):
+    """500 of the queries are put to the rows. A row on the query's topic is relevant."""
+    sizes, scores = Counter(row["label"] for row in rows), []
+    with imported(texts_of(rows), embedder) as (db, _):
+        for query in random.Random(1).sample(queries, 500):
+            hits = search_items(db, query["text"], limit=RANKS, offset=0).results
+            gains = [rows[int(hit.id)]["label"] == query["label"] for hit in hits]
+            scores.append(ndcg(gains, sizes[query["label"]]))
+    return statistics.fmean(scores)
+
+
+def review_search(folder, embedder):
+    """All reviews are in one store. Only those that were judged for a query count in its ranking."""
+    rows, judged, scores = read_rows(folder / "review_search.jsonl"), defaultdict(dict), []
+    texts = sorted(set(texts_of(rows)))
     for row in rows:
         judged[row["query"]][row["text"]] = row["relevant"]
-    discounts, scores = 1 / np.log2(np.arange(RANKS) + 2), []
-    with store_of(texts, embedder) as db:
+    with imported(texts, embedder) as (db, _):
         for query, relevant in judged.items():
-            hits = search_items(db, query, limit=len(texts), offset=0).results
-            gains = [relevant[hit.text] for hit in hits if hit.text in relevant][:RANKS]
-            if ideal := discounts[: sum(relevant.values())].sum():
-                scores.append(discounts[: len(gains)] @ gains / ideal)
-    print(f"{path.name}: nDCG@{RANKS} {np.mean(scores):.3f} over {len(scores)} queries")
+            hits = [texts[int(hit.id)] for hit in search_items(db, query, limit=len(texts), offset=0).results]
+            scores.append(ndcg([relevant[text] for text in hits if text in relevant], sum(relevant.values())))
+    return statistics.fmean(scores)
 
 
-def print_themes(path, embedder):
-    with store_of([row["text"] for row in read_rows(path)], embedder) as db:
-        for theme in list_themes(db, limit=15).themes:
+def milliseconds(call):
+    """By the clock, and on this thread's CPU."""
+    clock, cpu = time.perf_counter(), time.thread_time()
+    call()
+    return f"{1000 * (time.perf_counter() - clock):.0f} ({1000 * (time.thread_time() - cpu):.0f})"
+
+
+def scale(options):
+    costs = []
+    for count in (10_000, 100_000):
+        with imported(many_texts(options.folder, count), "fast") as (db, cost):
+            searches = [partial(search_items, db, query, limit=10, offset=0) for query in QUERIES]
+            first, later = milliseconds(searches[0]), [milliseconds(search) for search in searches]
+            listing = milliseconds(partial(list_themes, db, limit=50))
+            with tempfile.TemporaryDirectory() as folder:
+                one = run_import(write_texts(Path(folder, "one.jsonl"), ["My new card is bent."], "new-"))
+        costs.append(cost)
+        print(f"{count:,} items, fast: {cost}; one more item: {one}")
+        print(f"  ms (of CPU): first search {first}, then {', '.join(later)}; list_themes {listing}")
+    clock, cpu = costs[1].seconds / costs[0].seconds, costs[1].cpu_seconds / costs[0].cpu_seconds
+    print(f"Ten times the items take {clock:.1f}× the time by the clock, {cpu:.1f}× by CPU")
+
+
+def labels(options):
+    for name in ("reviews_spotify.jsonl", "reviews_evernote.jsonl"):
+        with imported(texts_of(read_rows(options.folder / name)), "accurate") as (db, _):
+            listed = list_themes(db, limit=15)
+        print(f"{name}: {listed.total} themes; {listed.unsorted} unsorted, {listed.set_aside} of them filler")
+        for theme in listed.themes:
             print(f"{theme.size:5} {theme.kind:8} {theme.label}")
 
 
 def main():
+    parts = {part.__name__: part for part in (quality, off_topic, speed, search, scale, labels)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--embedder", choices=["accurate", "fast"], default="accurate")
-    parser.add_argument("--read", metavar="FILE", help="only print the largest themes of this file")
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument(
+        "--peer",
+        type=Path,
+        metavar="FOLDER",
+        default=Path.home() / ".cache" / "feedback-broker-benchmark",
+        help="the environment of BERTopic's recipe, made where it is missing (default: %(default)s)",
+    )
+    parser.add_argument("--tries", type=int, default=3, help="of each method, for speed")
     options = parser.parse_args()
-    if options.read:
-        print_themes(options.folder / options.read, options.embedder)
-        return
-    for name in ("banking77_test.csv", "clinc150_test.jsonl", "reviews_with_issue.jsonl"):
-        report_themes(options.folder / name, options.embedder)
-    report_search(options.folder / "review_search.jsonl", options.embedder)
+    for name in options.only:
+        parts[name](options)
 
 
 if __name__ == "__main__":
