@@ -99,7 +99,7 @@ def _add_lookup_tools(server: BrokerServer, home: Home, review: Review) -> None:
 
         def find(db: sqlite3.Connection) -> Finding:
             result = run_query(
-                home.product_db, sql, _labels(db, review.masker(db)) if review.redacts else None
+                home.product_db, sql, masked_labels(db, review.masker(db)) if review.redacts else None
             )
             return Finding(result, activity.query(sql, result))
 
@@ -107,7 +107,8 @@ def _add_lookup_tools(server: BrokerServer, home: Home, review: Review) -> None:
             return await review.report(ctx, find)
 
 
-def _labels(db: sqlite3.Connection, masker: Masker) -> dict[str, str]:
+def masked_labels(db: sqlite3.Connection, masker: Masker) -> dict[str, str]:
+    """A label can hold half of a card number, which only its whole item gives away."""
     return {sized.theme.label: masker.text(sized.theme.label) for sized in all_themes(db)}
 
 
@@ -118,7 +119,7 @@ def _add_chart_tools(server: BrokerServer, review: Review) -> None:
         owner: Annotated[
             str | None, Field(max_length=1000, description='A name, or "me" for the user; otherwise everyone')
         ] = None,
-        limit: Limit = 100,
+        limit: Limit = 50,
         offset: Offset = 0,
     ) -> Annotated[CallToolResult, _Roadmap]:
         """Count the features in each stage, from idea to ga, and list them. Clients with apps draw a chart.

@@ -15,7 +15,7 @@ CHARTED_WEEKS = 52
 def add_theme_chart(server: BrokerServer, home: Home) -> None:
     async def weeks_of(result: dict[str, Any]) -> dict[str, Any]:
         # A result that the PM has held back has no theme, and gets no chart.
-        if (theme_id := result["theme_id"]) is None:
+        if (theme_id := result.get("theme_id")) is None:
             return {}
         weeks = await read_product(home, lambda db: theme_weeks(db, theme_id, CHARTED_WEEKS))
         return {"feedback-broker/weeks": [asdict(w) | {"last_day": w.last_day.isoformat()} for w in weeks]}

@@ -4,9 +4,9 @@ python -m tests.benchmarks.studio [ITEMS]
 """
 
 import json
+import os
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from broker.database import transaction
@@ -25,9 +25,9 @@ QUERIES = (
 
 def best_seconds(function, *arguments):
     def once():
-        started = time.perf_counter()
+        started = sum(os.times()[:4])  # of this process and its children
         function(*arguments)
-        return time.perf_counter() - started
+        return sum(os.times()[:4]) - started
 
     return min(once() for _ in range(3))
 
@@ -42,11 +42,11 @@ def main(count):
     with tempfile.TemporaryDirectory() as folder, PRODUCT.open(home := Home(folder)) as db:
         with transaction(db):
             write_items(db, items)
-        print(f"{count:,} items; seconds on the file itself, in run_sql unmasked, and masked")
+        print(f"{count:,} items; CPU seconds on the file itself, in run_sql unmasked, and masked")
         for sql in QUERIES:
             direct = best_seconds(lambda text: db.execute(text).fetchall(), sql.replace("feedback", "items"))
             plain, masked = (best_seconds(run_query, home.product_db, sql, masks) for masks in (None, {}))
-            print(f"{direct:6.3f} {plain:6.2f} {masked:6.2f}  {sql}")
+            print(f"{direct:6.2f} {plain:6.2f} {masked:6.2f}  {sql}")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,8 @@ from broker.product.plans import BACKLOG, BacklogItem
 from broker.studio.sql import describe_tables, run_query
 from broker.studio.sql_limits import CUT_MARK, fitted
 from broker.studio.sql_tables import TABLES
+from broker.tools.studio import masked_labels
+from broker.triage.masking import Masker
 from mcp_shim.home import Home
 from tests.support.studio import store, store_product
 
@@ -134,6 +137,20 @@ def test_no_function_gets_round_a_mask(product):
     assert run_query(product.product_db, sql, None).rows[0][2:4] == [24, "pat@"]
 
 
+def test_a_label_is_masked_as_it_stands_in_its_item(tickets, home):
+    with PRODUCT.open(home) as db:
+        db.execute("DELETE FROM themes")
+        db.execute("UPDATE items SET text = 'My card 4111 1111 1111 1111 was refused'")
+        db.execute(
+            "INSERT INTO themes (number, id, label, label_item, kind, keywords) "
+            "SELECT 1, 'theme-01', 'My card 4111 1111…', id, 'problem', '[]' FROM items LIMIT 1"
+        )
+        db.execute("INSERT INTO memberships SELECT item, 1, position, 0, 1 FROM passages LIMIT 1")
+        masks = masked_labels(db, Masker(db))
+    assert run_query(home.product_db, "SELECT instr(label, '4111') FROM themes", masks).rows == [[0]]
+    assert run_query(home.product_db, "SELECT instr(label, '4111') FROM themes", None).rows == [[9]]
+
+
 @pytest.mark.parametrize(
     "sql",
     [
@@ -174,3 +191,11 @@ def test_a_result_fits_and_says_what_it_lost(given, row_count, said):
     assert len(kept) == row_count
     assert len(json.dumps([columns, kept, warnings], ensure_ascii=False)) < 19_000
     assert said in " ".join(warnings) if said else (kept, warnings) == (given, [])
+
+
+def test_the_manual_lists_the_true_columns_and_its_example_runs(product):
+    page = (Path(__file__).parents[2] / "docs" / "studio.md").read_text("utf-8")
+    for table in TABLES:
+        assert f"| `{table.name}` | {', '.join(column.name for column in table.columns)} |" in page
+    example = page.split("```sql")[1].split("```")[0]
+    assert run_query(product.product_db, example, {}).columns == ["label", "critical"]

@@ -57,7 +57,7 @@ function weekly(theme, weeks) {
 }
 
 start((theme, meta) => {
-  if (theme.theme_id === null) {
+  if (!theme.theme_id) {
     const waiting = theme.review.status === "pending";
     return [html("p", { class: "quiet" }, waiting ? "This theme is waiting in the inbox." : "This theme was not approved.")];
   }
