@@ -9,6 +9,8 @@ _DENIED_BEFORE = re.compile(
     r"|used to|fixed|fixing|solved)"
     r"(?: (?!(?:and|but|because|so|when|since|why|how|it|i|we|my|our|just|only|stop|help|wait|believe"
     r"|without|after|before|until|due|fix|fixed|work|working|open|load)\b)[\w']+){0,3} $"
+    # But it does reach down a list: "never had a crash or lost data".
+    r"|\b(?:never|no|without|(?:have|has)n'?t (?:had|seen))(?: \w+){1,4},? n?or(?: an?| any)? $"
 )
 _DENIED_AFTER = re.compile(
     r"(?: \w+){0,2} (?:is|are|was|were|has been|have been|seems?|got) (?:now |finally |all )?"

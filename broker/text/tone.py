@@ -36,12 +36,13 @@ COMPLAINT = cue_pattern(
     unreliable|ruin\w*|invasive|intrusive|cumbersome|tedious|irritat\w+|drawback|downside|gripe|lack(?:s|ing)
     """
 )
+_HARMLESS = r"disappoint|get (?:any )?better|cost|take|matter|hurt|crash|freeze|lag|hang|drain"
 # These deny or lack something themselves, so no denial before them turns them round.
 _LACK = cue_pattern(
     rf"""
     {CANNOT}(?! (?:live|recommend|imagine|beat|go wrong|say enough|thank|be happier|wait|ask for|get enough))
     {DOES_NOT} (?:\w+ )?(?:work|load|open|play|sync|show|let|allow|arriv|receiv|start|connect|updat)\w*
-    (?<!\bi )(?<!\bwe )(?<!\byou )(?:wo|does)n'?t (?!disappoint|get (?:any )?better|cost|take|matter|hurt)\w+
+    (?<!\bi )(?<!\bwe )(?<!\byou )(?:wo|does)n'?t (?!{_HARMLESS})\w+
     (?:stops|quits|skips|pauses|restarts|closes|shuts (?:down|off)|cuts (?:out|off))|took away|got rid of
     keeps (?!get|improv|\w+thing)\w+ing|(?:logs?|logged|kicks?|kicked) me (?:out|off)|(?:don'?t|do not) like
     no (?:way|option)|stopped working|please fix|fix (?:it|this)|used to (?:be|love|work|like)
@@ -49,8 +50,9 @@ _LACK = cue_pattern(
 )
 REQUEST = cue_pattern(
     r"""
-    wish|(?:would|'d|it'd) (?:really |also )?(?:love|be (?:\w+ )?(?:nice|great|good|better|cool|helpful))
-    (?:would|'d) like (?!to know)\w+|(?:would|'d) be (?:\w+ )?(?:awesome|amazing|perfect|useful|handy|easier)
+    wish|(?:would|\w+'d) (?:really |also )?(?:love|be (?:\w+ )?(?:nice|great|good|better|cool|helpful))
+    (?:would|\w+'d) like (?!to know)\w+
+    (?:would|\w+'d) be (?:\w+ )?(?:awesome|amazing|perfect|useful|handy|easier)
     would (?:help|save|make)
     (?:please|pls|plz|could you|can you|you should) (?:add|allow|bring|make|support|let|give|include|offer)
     (?<!when )(?<!whenever )(?<!if )(?<!what )(?<!all )(?:we|i|it|really) needs? (?:an?|the|more|some)

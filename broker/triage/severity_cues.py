@@ -47,6 +47,7 @@ _FAILURE = rf"""
     broken?|unusable|fail(?:s|ed|ing|ures?)?|times? out|timed out|timing out|blocker|is down
     (?:stop(?:s|ped)|no longer) (?:work|sync|load|play|import|updat|respond|open|send|connect)\w+
     {DOES_NOT} (?:even |be )?(?:work|load|open|start|sync|play|sav|connect|send|arriv|launch|upload)\w*
+    nothing happens|does nothing|(?:gives?|gets?|returns?|throws?) an? (?:http )?(?:40[34]|50[0234])
     {CANNOT} (?:even )?(?:use|open|access|pay|save|send|play|sync|export|upload|connect|complete|finish)
 """
 _LEAVING = r"""
@@ -57,7 +58,8 @@ _LEAVING = r"""
     (?:we are|we're|i am|i'm) (?:cancell?ing|leaving)
 """
 _FAULT = rf"""
-    bugs?|buggy|glitch\w*|errors?|wrong|incorrect\w*|missing|disappear\w*|vanish\w*|{_GONE}|stuck|declined
+    bugs?|buggy|glitch\w*|errors?|wrong|incorrect\w*|missing(?! feature)|typos?|off by
+    disappear\w*|vanish\w*|{_GONE}|stuck|declined
     duplicat\w+|drains?|keeps (?!get|improv|\w+thing)\w+ing|{DOES_NOT} (?:show|appear|updat|receiv|match)\w*
     (?:to|in|as|into) (?:\w+ )?(?:spam|junk)
 """
@@ -65,7 +67,7 @@ SLOWNESS = r"slow\w*|lag(?:s|gy|ging)?|sluggish|takes? (?:forever|ages|too long)
 _FRICTION = rf"""
     confus\w+|frustrat\w+|annoy\w+|clunky|painful|difficult|hard to|workaround|expensive|overpriced
     terrible|horrible|awful|useless|worst|hate|sucks|unacceptable|disappoint\w+|too many
-    {CANNOT} (?!live|recommend|imagine|beat|go|say|thank|be|wait|ask|believe|fault)\w+
+    {CANNOT} (?!live|recommend|imagine|beat|go|say|thank|be|wait|ask|believe|fault|complain)\w+
 """
 
 

@@ -1,12 +1,21 @@
 """Severity by rule: points for words, rating and source, each with its reason."""
 
 from broker.product.verdicts import Verdict
-from broker.text.cues import find_cues
+from broker.text.cues import cue_pattern, find_cues
 from broker.text.tone import ASKING, REQUEST, tone_of
 from broker.text.words import fold
 from broker.triage.ratings import LOW_RATING, TOP_RATING, VERY_LOW_RATING, rating_share
 from broker.triage.records import ItemKind, Severity
 from broker.triage.severity_cues import CRITICAL, HARMS, HIGH, MEDIUM, Harm, is_pressing
+
+# Requests that are too terse or too polite to set a passage's tone.
+_ASKS_FOR = cue_pattern(
+    r"""
+    ^(?!help|fix)(?:[\w-]+,? ){1,4}(?:please|pls|plz)|^(?:add|allow|support for)|missing feature|suggestion
+    (?:can|could) we (?:please )?(?:get|have) (?!a refund|my|our|help)\w+|any chance of
+    we need (?!help|to|this|it)\w+
+    """
+)
 
 
 def judge(
@@ -63,7 +72,7 @@ def _severity(points: int) -> Severity:
 
 def _kind(folded: str, harms: list[Harm]) -> ItemKind:
     faults = [harm.points for harm in harms if harm.is_fault]
-    if REQUEST.search(folded) and max(faults, default=0) < HIGH:
+    if (REQUEST.search(folded) or _ASKS_FOR.search(folded)) and max(faults, default=0) < HIGH:
         return "request"
     if faults:
         return "bug"
