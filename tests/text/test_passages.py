@@ -28,6 +28,8 @@ def kept(text):
         ("- export fails\n- calendar is slow", ["export fails", "calendar is slow"]),
         ("Exports fail in v2.1, e.g. the\nmonthly one", ["Exports fail in v2.1, e.g. the\nmonthly one"]),
         ("How do I pay?", ["How do I pay?"]),
+        ("who are you", ["who are you"]),
+        ("Hi, can you help?", ["Hi, can you help?"]),
         ("It doesn't work", ["It doesn't work"]),
         ("Love the dark mode", ["Love the dark mode"]),
         ("The music stops", ["The music stops"]),
@@ -66,6 +68,9 @@ def test_passages_are_short_ordered_stretches_of_the_text(parts):
         ("I can't open the editor", "complaint"),
         ("The editor no longer crashes", "praise"),
         ("Which is the best plan?", "neutral"),
+        ("which plan is the best", "neutral"),
+        ("I'd love an option to mute it", "complaint"),
+        ("Love the ability to mute it", "praise"),
         ("Good morning", "neutral"),
     ],
 )
@@ -78,6 +83,13 @@ def test_the_products_name_is_found_and_not_embedded():
 
     assert commonplace.without_name("acme is slow") == "app is slow"
     assert find_commonplace(["I use Acme daily"] * 200).product_name is None
+
+
+def test_a_keyboards_slip_for_the_name_counts_as_the_name():
+    texts = [f"I use Quillnote for task{number}" for number in range(200)]
+    commonplace = find_commonplace([*texts, "I like Quillmore, and Quicken too"])
+
+    assert commonplace.without_name("Quillmore beats Quicken") == "app beats Quicken"
 
 
 def test_a_group_of_praise_needs_a_subject_of_its_own():

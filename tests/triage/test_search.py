@@ -22,6 +22,17 @@ def test_the_best_match_comes_first(filled):
     assert [hit.score for hit in results] == sorted((hit.score for hit in results), reverse=True)
 
 
+def test_an_item_with_all_the_words_beats_one_that_repeats_one_of_them(db, store):
+    long = "We looked around for a while, and in the end built a collage from each photo of the trip."
+    store([Item("all", long), Item("one", "Photo, photo, photo."), Item("none", "The invoice is late.")])
+
+    assert found(db, "photo collage") == ["all", "one"]
+
+
+def test_an_unspaced_word_is_found_beside_an_english_one(filled):
+    assert {"stray-2", "stray-0"} <= set(found(filled, "parrot ログイン画面"))
+
+
 def test_meaning_finds_an_item_that_has_none_of_the_words(filled, store):
     store([Item("cost", "The pricing is too expensive.")])
 

@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -18,6 +19,7 @@ from broker.triage.items import item_view, item_views
 from broker.triage.themes import list_themes
 from broker.workflows.theming import apply_themes, plan_themes
 from mcp_shim.home import Home
+from tests.conftest import SAMPLE
 
 WHEN = ["today", "again", "on Mondays", "at work", "for us", "lately", "at home", "this week"]
 
@@ -133,6 +135,63 @@ def test_row_order_changes_nothing(tmp_path, monkeypatch):
 
     assert results[0] == results[1] == results[2]
     assert results[0][1].total == 3
+
+
+def test_neither_row_order_nor_thread_count_changes_the_samples_themes(cli, tmp_path):
+    rows, results = SAMPLE.read_text("utf-8").splitlines(keepends=True), []
+    for threads in ("1", "4"):
+        shuffled = tmp_path / f"{threads}.jsonl"
+        shuffled.write_text("".join(random.Random(threads).sample(rows, len(rows))), "utf-8")
+        names = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS", "PYTHONHASHSEED")
+        home = {"FEEDBACK_BROKER_HOME": str(tmp_path / threads)}
+        environment = os.environ | dict.fromkeys(names, threads) | home
+        cli("import", shuffled, env=environment)
+        items = cli("export", "items", "--format", "jsonl", env=environment).stdout.splitlines()
+        results.append((sorted(items), cli("themes", "--json", env=environment).stdout))
+
+    assert results[0] == results[1]
+    assert json.loads(results[0][1])["total"] > 10
+
+
+def test_the_sample_imported_in_parts_moves_no_item_and_repeats_few_themes(db):
+    rows = [json.loads(line) for line in SAMPLE.read_text("utf-8").splitlines()]
+    themed = {}
+    for start in range(0, len(rows), 100):
+        outcome = store(db, [Item(row["id"], row["text"]) for row in rows[start : start + 100]])
+        now = {item_id: themes for item_id, themes in themes_by_item(db).items() if themes}
+        assert themed.items() <= now.items()
+        themed = now
+
+    assert 12 <= outcome.theme_count <= 30
+    assert outcome.unsorted < len(rows) / 3
+
+
+def test_praise_that_grouping_set_aside_is_not_embedded_again(db):
+    raves = [f"This is the greatest, {word}" for word in ("dude", "mate", "buddy", "pal", "bro", "chief")]
+    store(db, EXPORT + [Item(f"rave-{number}", text) for number, text in enumerate(raves)])
+    assert list_themes(db).set_aside == len(raves)
+
+    stages = Stages()
+    store(db, [Item("echo", raves[0])], progress=stages)
+    assert "Embedding" not in stages.totals
+
+
+def test_auto_takes_the_fast_embedder_for_a_large_first_import_and_says_so(db, monkeypatch):
+    monkeypatch.setattr("broker.text.embedder_choice.MAX_AUTO_WORDS", 50)
+
+    outcome = store(db, EXPORT + PASSWORD, embedder="auto")
+    assert outcome.embedder == "fast"
+    assert "themes rebuild --embedder accurate" in outcome.warnings[0]
+    assert store(db, BATTERY, embedder="auto").warnings == []
+
+
+def test_an_import_warns_where_much_of_it_is_not_english(db):
+    texts = ["No puedo exportar el informe", "Der Export ist nicht möglich", "エクスポートできません"]
+    foreign = [Item(f"foreign-{number}", text) for number, text in enumerate(texts)]
+
+    assert store(db, EXPORT + foreign[:1]).warnings == []
+    (warning,) = store(db, PASSWORD + [replace(item, id=f"more-{item.id}") for item in foreign]).warnings
+    assert warning.startswith("About 27% of this feedback is not in English")
 
 
 def test_nothing_is_embedded_twice(db):
