@@ -28,7 +28,7 @@ BODY_SECONDS = 60
 
 
 class Gate:
-    """Leaves `bearer`, `user` and `body` in the state of a request for one of the `private` paths."""
+    """Leaves `body` in a request's state, and on the `private` paths `bearer` and `user` too."""
 
     def __init__(self, app: ASGIApp, site: Site, bearers: Bearers, private: Collection[str]) -> None:
         self._app = app
@@ -40,7 +40,8 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            body = await self._admit(Request(scope, receive))
+            request = Request(scope, receive)
+            body = request.state.body = await self._admit(request)
             await self._app(scope, replaying(body, receive), send)
         except Refusal as refusal:
             await refusal.response(scope, receive, send)
@@ -60,9 +61,8 @@ class Gate:
             return await _read_body(request, MAX_OPEN_BODY_BYTES)
         if bearer is None:
             raise self._challenge(request.headers)
-        body = await _read_body(request, MAX_MESSAGE_BYTES)
-        request.state.bearer, request.state.user, request.state.body = bearer, bearer.user, body
-        return body
+        request.state.bearer, request.state.user = bearer, bearer.user
+        return await _read_body(request, MAX_MESSAGE_BYTES)
 
     def _check_names(self, request: Request) -> None:
         host = request.headers.get("host", "")  # h11 has refused a request with two

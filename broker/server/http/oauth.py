@@ -1,15 +1,21 @@
 """The OAuth routes: the SDK's, for discovery, registration, codes, tokens and revocation, and our sign-in."""
 
+from contextlib import suppress
 from functools import lru_cache
+from urllib.parse import urlencode
 
-from mcp.server.auth.routes import create_auth_routes, create_protected_resource_routes
+from mcp.server.auth.handlers.metadata import MetadataHandler
+from mcp.server.auth.routes import build_metadata, create_auth_routes, create_protected_resource_routes
 from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions, RevocationOptions
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.formparsers import MultiPartException
+from starlette.requests import Request
 from starlette.routing import Route, Router
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from broker.inbox.grants import Grants
 from broker.inbox.users import Users
+from broker.server.http.gate import replaying
 from broker.server.http.guesses import PasswordCheck
 from broker.server.http.provider import Provider
 from broker.server.http.refusals import Refusal
@@ -35,7 +41,17 @@ class OAuthRoutes:
             raise Refusal(
                 404, "not_found", "Agents connect to /mcp with a token; signing in needs an https PUBLIC_URL."
             )
-        await self._routes_of(issuer)(scope, receive, send)
+        await _check_form(Request(scope, replaying(scope["state"]["body"], receive)))
+
+        async def naming_issuer(message: Message) -> None:
+            """Each redirect back to a client says who sends it (RFC 9207), which the SDK's errors do not."""
+            if message["type"] == "http.response.start" and message["status"] in (302, 303):
+                headers = MutableHeaders(scope=message)
+                if not headers["location"].startswith(f"{issuer}{SIGN_IN_PATH}?"):
+                    headers["location"] += f"&{urlencode({'iss': issuer})}"
+            await send(message)
+
+        await self._routes_of(issuer)(scope, receive, naming_issuer)
 
     def _build(self, issuer: str) -> ASGIApp:
         # Parsed by the SDK's model, which adds no slash to the issuer: clients compare it exactly.
@@ -46,19 +62,32 @@ class OAuthRoutes:
         [resource] = create_protected_resource_routes(
             urls.resource_server_url, [urls.issuer_url], resource_name="Feedback Broker"
         )
-        sign_in = SignIn(issuer, self._grants, self._tickets, self._passwords)
+        registration, revocation = ClientRegistrationOptions(enabled=True), RevocationOptions(enabled=True)
+        metadata = build_metadata(urls.issuer_url, None, registration, revocation)
+        metadata.authorization_response_iss_parameter_supported = True
+        sign_in = SignIn(self._grants, self._tickets, self._passwords)
         routes = [
+            Route("/.well-known/oauth-authorization-server", MetadataHandler(metadata).handle),
             *create_auth_routes(
                 Provider(issuer, self._grants, self._tickets),
                 urls.issuer_url,
-                client_registration_options=ClientRegistrationOptions(enabled=True),
-                revocation_options=RevocationOptions(enabled=True),
+                client_registration_options=registration,
+                revocation_options=revocation,
             ),
             resource,
             Route("/.well-known/oauth-protected-resource", resource.endpoint, methods=["GET"]),
             Route(SIGN_IN_PATH, sign_in.handle, methods=["GET", "POST"]),
         ]
         return Router(routes, default=_not_found)
+
+
+async def _check_form(request: Request) -> None:
+    """The SDK answers a malformed form with a 500, and logs a traceback for whoever sent it."""
+    if "multipart" not in request.headers.get("content-type", "").lower():
+        with suppress(MultiPartException):
+            await request.form()
+            return
+    raise Refusal(400, "invalid_request", "Send a short form, as application/x-www-form-urlencoded.")
 
 
 async def _not_found(scope: Scope, receive: Receive, send: Send) -> None:

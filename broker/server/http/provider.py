@@ -31,7 +31,7 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         return find_client(self._grants, client_id)
 
     async def register_client(self, client_info: OAuthClientInformationFull) -> None:
-        if not all(map(is_safe_redirect, client_info.redirect_uris or ())):
+        if not client_info.redirect_uris or not all(map(is_safe_redirect, client_info.redirect_uris)):
             raise RegistrationError(
                 "invalid_redirect_uri",
                 "A redirect must be https, or http on loopback, with no user name and no fragment.",

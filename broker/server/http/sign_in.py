@@ -22,8 +22,7 @@ SIGN_IN_PATH = "/sign-in"
 
 
 class SignIn:
-    def __init__(self, issuer: str, grants: Grants, tickets: Tickets, passwords: PasswordCheck) -> None:
-        self._issuer = issuer
+    def __init__(self, grants: Grants, tickets: Tickets, passwords: PasswordCheck) -> None:
         self._grants = grants
         self._tickets = tickets
         self._passwords = passwords
@@ -41,7 +40,7 @@ class SignIn:
         if not is_post:
             return form.page()
         if "cancel" in fields:
-            return self._back_to_client(ticket, error="access_denied")
+            return _back_to_client(ticket, error="access_denied")
 
         address = address_of(request.scope)
         try:
@@ -54,11 +53,9 @@ class SignIn:
         if code is None:
             logger.warning("Failed sign-in from %s", address)  # not the name: it may be a misplaced password
             return form.page("The name or the password is wrong.", 401)
-        return self._back_to_client(ticket, code=code)
+        return _back_to_client(ticket, code=code)
 
-    def _back_to_client(self, ticket: Ticket, **outcome: str) -> Response:
-        params = ticket.params
-        url = construct_redirect_uri(
-            str(params.redirect_uri), **outcome, state=params.state, iss=self._issuer
-        )
-        return RedirectResponse(url, 303, {"Cache-Control": "no-store"})
+
+def _back_to_client(ticket: Ticket, **outcome: str) -> Response:
+    url = construct_redirect_uri(str(ticket.params.redirect_uri), **outcome, state=ticket.params.state)
+    return RedirectResponse(url, 303, {"Cache-Control": "no-store"})

@@ -145,12 +145,22 @@ async def test_authorization_needs_a_registered_redirect_pkce_and_this_resource(
 
     for redirect in ("javascript:alert(1)", "https://client.example:444/back", f"{REDIRECT}/else"):
         assert error_of(await authorize(redirect_uri=redirect)) == (400, "invalid_request")
-    assert sent_back(await authorize(code_challenge=None))["error"] == "invalid_request"
+    unproven = sent_back(await authorize(code_challenge=None))
+    assert (unproven["error"], unproven["iss"]) == ("invalid_request", team.url)
     assert sent_back(await authorize(code_challenge_method="plain"))["error"] == "invalid_request"
     assert sent_back(await authorize(state="x" * 3000))["error"] == "invalid_request"
     assert sent_back(await authorize(resource="https://other.example/mcp"))["error"] == "invalid_target"
     assert "ticket" in sent_back(await authorize(resource=f"{team.url}/mcp/?max_wait=50"))
     assert "ticket" in sent_back(await authorize(redirect_uri="http://127.0.0.1:2/callback"))
+
+
+async def test_a_malformed_form_or_registration_is_refused(team, client):
+    forms = {"multipart/form-data": b"no boundary", "application/x-www-form-urlencoded": b"a=1&" * 3000}
+    for path in ("/token", "/revoke", "/authorize"):
+        for kind, body in forms.items():
+            refused = await team.stranger.post(path, content=body, headers={"Content-Type": kind})
+            assert error_of(refused) == (400, "invalid_request")
+    assert error_of(await client.register(redirect_uris=None)) == (400, "invalid_redirect_uri")
 
 
 async def test_a_changed_ticket_signs_nobody_in(team, client):

@@ -6,8 +6,10 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 from broker.cli.connection import ensure_broker
+from broker.cli.serving import serve_command
 from broker.errors import BrokerError
 from broker.settings import load_settings
 from broker.workflows import diagnosis
@@ -57,8 +59,9 @@ def test_the_public_url_is_tidied_and_a_wrong_one_troubles_only_http(home, monke
 
 def test_serve_refuses_with_no_way_in_a_taken_port_or_a_wrong_flag(cli, monkeypatch):
     assert "users add NAME" in cli("serve", "--http", "0", exit_code=1).stderr
-    assert "HOST:PORT" in cli("serve", "--http", "localhost", exit_code=2).stderr
-    assert "seconds" in cli("serve", "--http-max-wait", "nan", exit_code=2).stderr
+    for flag, value, advice in [("--http", "localhost", "HOST:PORT"), ("--http-max-wait", "nan", "seconds")]:
+        refused = CliRunner().invoke(serve_command, [flag, value])
+        assert (refused.exit_code, advice in refused.stderr) == (2, True)
     monkeypatch.setenv("MCP_AUTH_TOKEN", TOKEN)
     with closing(socket.create_server(("127.0.0.1", 0))) as taken:
         assert "already in use" in cli("serve", "--http", taken.getsockname()[1], exit_code=1).stderr

@@ -86,7 +86,7 @@ async def test_an_answer_is_kept_where_the_drop_and_the_decision_come_in_the_sam
         writer.write(wire.encode({"op": "status"}))
         await reader.readline()
         os.kill(pid, signal.SIGSTOP)
-        os.waitid(os.P_PID, pid, os.WSTOPPED | os.WNOWAIT)
+        os.waitpid(pid, os.WUNTRACED)
         decide = {"op": "decide", "request_id": request.id, "move": "approve", "by": "pm", "via": "client"}
         writer.write(wire.encode(decide))
     os.kill(pid, signal.SIGCONT)
