@@ -17,6 +17,10 @@ from broker.tools.triage import READS, Day, Limit, Offset
 from broker.triage import analysis, brief
 from broker.triage.brief_text import brief_markdown, brief_title
 
+# An approved brief comes back twice, as fields and as text, and should stay under 20,000 characters.
+BRIEF_LENGTH = 18_000
+DEFAULT_LIMITS = (10, 5, 3, 1)
+
 _Brief = with_review(brief.Brief)
 _Analysis = with_review(analysis.Analysis)
 
@@ -29,7 +33,9 @@ def add_brief_tools(server: BrokerServer, review: Review) -> None:
             datetime.date | None, Field(description="The period's last day; by default the newest item's")
         ] = None,
         days: Annotated[int, Field(ge=1, le=brief.MAX_DAYS, description="The period's length")] = 7,
-        limit: Annotated[int, Field(ge=1, le=50, description="The most to return in each list")] = 7,
+        limit: Annotated[
+            int | None, Field(ge=1, le=50, description="The most in each list; by default 10, or what fits")
+        ] = None,
         offset: Offset = 0,
     ) -> Annotated[CallToolResult, _Brief]:
         """Say which themes are new, rising, falling or back, and list the period's critical items.
@@ -40,10 +46,12 @@ def add_brief_tools(server: BrokerServer, review: Review) -> None:
         """
 
         def find(db: sqlite3.Connection) -> Finding:
-            found = brief.weekly_brief(
-                db, review.masker(db), as_of=as_of, days=days, limit=limit, offset=offset
-            )
-            title, body = brief_title(found), brief_markdown(found)
+            masker = review.masker(db)
+            for most in [limit] if limit else DEFAULT_LIMITS:
+                found = brief.weekly_brief(db, masker, as_of=as_of, days=days, limit=most, offset=offset)
+                title, body = brief_title(found), brief_markdown(found)
+                if len(found.model_dump_json()) + len(body) <= BRIEF_LENGTH:
+                    break
             return Finding(found, Content(kind="brief", tool="weekly_brief", title=title, body=body))
 
         return await review.answer(ctx, find, waits=True)

@@ -101,7 +101,8 @@ def analysis(group_by: str, found: Analysis) -> Content:
         _bullets(
             f"{counted(one.count, 'item')} ({', '.join(one.feedback_ids)}): {one.text}"
             for one in found.near_duplicates
-        ),
+        )
+        or "None.",
     )
 
 

@@ -17,8 +17,9 @@ from broker.tools.registry import BrokerServer
 from broker.tools.review import Finding, Review, with_review
 from broker.triage import drafts, records, search, severity, themes
 
-# With ten items to a page, this keeps a result under 20,000 characters.
+# With ten items to a page, these keep a result under 20,000 characters.
 LISTED_TEXT_LENGTH = 900
+LISTED_CONTACTS = 5
 
 READS = ToolAnnotations(
     read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
@@ -98,6 +99,8 @@ def add_triage_tools(server: BrokerServer, review: Review) -> None:
         def find(db: sqlite3.Connection) -> Finding:
             theme = review.masker(db).record(themes.get_theme(db, theme_id, limit=limit, offset=offset))
             theme.members = _shortened(theme.members)
+            for asker in theme.customers:
+                del asker.contacts[LISTED_CONTACTS:]
             return Finding(theme, documents.theme_detail(theme))
 
         return await review.answer(ctx, find)

@@ -106,7 +106,7 @@ class Asker(BaseModel):
 
     customer_id: str | None
     name: str | None
-    contacts: list[str] = Field(description="The e-mail addresses on their items")
+    contacts: list[str] = Field(description="The e-mail addresses on their items; a tool gives five")
     segment: str | None
     status: str | None
     revenue: float | None
