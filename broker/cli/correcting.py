@@ -13,6 +13,7 @@ _Function = TypeVar("_Function", bound=Callable[..., None])
 
 _theme = click.argument("theme_id", metavar="THEME", type=THEME_ID)
 _items = click.argument("feedback_ids", metavar="ITEM...", nargs=-1, required=True, type=WORDS)
+_backlog_item = click.argument("backlog_id", metavar="BACKLOG_ID", type=WORDS)
 _label = click.argument("label", type=WORDS)
 
 
@@ -84,6 +85,24 @@ def severity(**given: Any) -> None:
 
 
 @click.command()
+@_theme
+@_backlog_item
+@_correction_options
+def link(**given: Any) -> None:
+    """Say that a backlog item answers a theme, whose customers are then its reach."""
+    _correct("link", **given)
+
+
+@click.command()
+@_theme
+@_backlog_item
+@_correction_options
+def unlink(**given: Any) -> None:
+    """Say that a backlog item does not answer a theme."""
+    _correct("unlink", **given)
+
+
+@click.command()
 @click.argument("number", required=False, type=click.IntRange(1, 10**9))
 @json_option
 def undo(number: int | None, as_json: bool) -> None:
@@ -127,7 +146,7 @@ def log(as_json: bool) -> None:
     return None
 
 
-CORRECTIONS = (rename, merge, move, create, mute, unmute, severity, undo, log)
+CORRECTIONS = (rename, merge, move, create, mute, unmute, severity, link, unlink, undo, log)
 
 
 def _correct(action: str, *, dry_run: bool, as_json: bool, **fields: Any) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-Action = Literal["rename", "merge", "move", "create", "mute", "unmute", "severity"]
+Action = Literal["rename", "merge", "move", "create", "mute", "unmute", "severity", "link", "unlink"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +35,7 @@ class StoredStep:
     themes: tuple[int, ...]
     label: str | None
     description: str | None
+    backlog_id: str | None
     summary: str
     undone: bool
 
@@ -52,11 +53,13 @@ def add_step(
     *,
     label: str | None,
     description: str | None,
+    backlog_id: str | None,
     summary: str,
 ) -> int:
     added = db.execute(
-        "INSERT INTO steps (correction, action, themes, label, description, summary) VALUES (?,?,?,?,?,?)",
-        (correction, action, json.dumps(themes), label, description, summary),
+        "INSERT INTO steps (correction, action, themes, label, description, backlog_id, summary) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (correction, action, json.dumps(themes), label, description, backlog_id, summary),
     )
     return added.lastrowid or 0
 
@@ -81,12 +84,14 @@ def all_corrections(db: sqlite3.Connection) -> list[StoredCorrection]:
 def all_steps(db: sqlite3.Connection) -> list[StoredStep]:
     """The oldest first, undone or not."""
     rows = db.execute(
-        "SELECT s.number, correction, action, themes, label, description, summary, undone_at "
+        "SELECT s.number, correction, action, themes, label, description, backlog_id, summary, undone_at "
         "FROM steps s JOIN corrections c ON c.number = s.correction ORDER BY s.number"
     )
     return [
-        StoredStep(number, correction, action, tuple(json.loads(themes)), label, text, summary, bool(undone))
-        for number, correction, action, themes, label, text, summary, undone in rows
+        StoredStep(
+            number, correction, action, tuple(json.loads(themes)), label, text, linked, summary, bool(undone)
+        )
+        for number, correction, action, themes, label, text, linked, summary, undone in rows
     ]
 
 

@@ -24,6 +24,8 @@ _FIELDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "mute": (("theme_id",), ()),
     "unmute": (("theme_id",), ()),
     "severity": (("feedback_ids", "severity"), ()),
+    "link": (("theme_id", "backlog_id"), ()),
+    "unlink": (("theme_id", "backlog_id"), ()),
 }
 
 
@@ -34,13 +36,14 @@ class Change(BaseModel):
     model_config = ConfigDict(extra="allow", frozen=True)
 
     action: str = Field(json_schema_extra={"enum": [*_FIELDS]})
-    theme_id: str | None = Field(default=None, description="For rename, move, mute and unmute")
+    theme_id: str | None = Field(default=None, description="For rename, move, mute, unmute, link and unlink")
     theme_ids: list[str] | None = Field(default=None, description="For merge, which is into the first")
     feedback_ids: list[str] | None = Field(default=None, description="For move, severity and create")
     label: str | None = Field(default=None, description="For rename and create")
     description: str | None = Field(default=None, description="For create: what belongs, in customers' terms")
     gather: bool | None = Field(default=None, description="For create: false takes only the feedback_ids")
     severity: str | None = Field(default=None, description="critical, high, medium or low")
+    backlog_id: str | None = Field(default=None, description="For link and unlink: from prioritize_backlog")
 
     @property
     def named_themes(self) -> list[str]:
@@ -73,10 +76,6 @@ def naming_place(place: int, count: int) -> Iterator[None]:
 def _checked(change: Change) -> Change:
     """The change with its words tidied, or an error that says what it lacks."""
     action = change.action
-    if action == "link":
-        raise BrokerError(
-            f"`link` needs a backlog, and this store has none; the actions are {', '.join(_FIELDS)}."
-        )
     if action not in _FIELDS:
         raise BrokerError(f"There is no action {action[:40]!r}; choose from {', '.join(_FIELDS)}.")
     needed, optional = _FIELDS[action]

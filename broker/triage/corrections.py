@@ -50,7 +50,14 @@ def take_step(db: sqlite3.Connection, correction: int, step: Step) -> Effect:
     ids = [theme_id_of(number) for number in numbers]
     summary = _summary(step, ids, before)
     number = stored.add_step(
-        db, correction, step.action, numbers, label=step.label, description=step.description, summary=summary
+        db,
+        correction,
+        step.action,
+        numbers,
+        label=step.label,
+        description=step.description,
+        backlog_id=step.backlog_id,
+        summary=summary,
     )
     add_pins(db, number, step.pins, step.severity)
     honour_log(db, items_in(db, numbers[1:]) | {pin.item_id for pin in step.pins})
@@ -64,6 +71,8 @@ def take_step(db: sqlite3.Connection, correction: int, step: Step) -> Effect:
         before=[before[one] for one in touched if one in before],
         after=[after[one] for one in touched if one in after],
         severity=step.severity,
+        backlog_id=step.backlog_id,
+        backlog_title=step.backlog_title,
         item_count=len(step.pins),
         samples=samples,
     )
@@ -177,3 +186,7 @@ def _summary(step: Step, ids: Sequence[str], before: dict[str, ThemeState]) -> s
             return f"{step.action.capitalize()}d {named(ids)}"
         case "severity":
             return f"Set the severity of {items} to {step.severity}"
+        case "link":
+            return f'Linked {named(ids)} to {step.backlog_id} "{step.backlog_title}"'
+        case "unlink":
+            return f'Unlinked {named(ids)} from {step.backlog_id} "{step.backlog_title}"'

@@ -35,6 +35,8 @@ class Effect(BaseModel):
     before: list[ThemeState]
     after: list[ThemeState]
     severity: str | None
+    backlog_id: str | None = None
+    backlog_title: str | None = None
     item_count: int
     samples: list[Sample]
 

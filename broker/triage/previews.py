@@ -26,6 +26,10 @@ def headline(effect: Effect) -> str:
             return f"{effect.action.capitalize()} {effect.theme_id}"
         case "severity":
             return f"Set {items} to {effect.severity} severity"
+        case "link":
+            return f"Link {effect.theme_id} to {effect.backlog_id}"
+        case "unlink":
+            return f"Unlink {effect.theme_id} from {effect.backlog_id}"
 
 
 def proposal_title(effects: Sequence[Effect]) -> str:
@@ -48,7 +52,9 @@ def proposal_markdown(effects: Sequence[Effect], reason: str) -> str:
 
 def effect_markdown(effect: Effect, *, made: bool = False) -> str:
     blocks = [f"Described as: {inline_text(effect.description)}"] if effect.description else []
-    if effect.after:
+    if effect.backlog_id is not None:
+        blocks += _link_blocks(effect)
+    elif effect.after:
         blocks.append("\n".join(["| Theme | Before | After |", "|---|---|---|", *_rows(effect, made)]))
     groups: dict[str, list[str]] = {}
     for sample in effect.samples:
@@ -56,6 +62,20 @@ def effect_markdown(effect: Effect, *, made: bool = False) -> str:
     for heading, lines in groups.items():
         blocks += [f"**{heading}**", "\n".join(lines)]
     return "\n\n".join(blocks)
+
+
+def _link_blocks(effect: Effect) -> list[str]:
+    theme = effect.after[0]
+    sides = [
+        f"Theme: {theme.theme_id} {_state(theme, with_label=True)}",
+        f"Backlog item: {effect.backlog_id} {effect.backlog_title}",
+    ]
+    outcome = (
+        "The backlog item's reach is counted from its linked themes alone, in place of a guess."
+        if effect.action == "link"
+        else "This theme does not count towards the backlog item's reach, by a link or by a guess."
+    )
+    return ["\n".join(f"- {inline_text(side)}" for side in sides), outcome]
 
 
 def _rows(effect: Effect, made: bool) -> Iterator[str]:

@@ -9,8 +9,10 @@ from pydantic import BaseModel
 from broker.errors import BrokerError
 from broker.product.corrections import Action
 from broker.product.items import find_item
+from broker.product.links import backlog_item, require_backlog, theme_links
 from broker.product.overlay import passages_of
 from broker.product.pins import Pin, mark_of
+from broker.product.plans import BacklogItem
 from broker.product.themes import SizedTheme, all_themes, find_theme, member_passages, theme_id_of
 from broker.text.words import stem, subject_stems
 from broker.triage.changes import Change
@@ -33,6 +35,7 @@ class Step(BaseModel):
     label: str | None = None
     description: str | None = None
     severity: str | None = None
+    backlog_id: str | None = None
     pins: list[Pin] = []
     # Of a theme that it creates.
     kind: ThemeKind = "problem"
@@ -41,6 +44,7 @@ class Step(BaseModel):
     earlier_name: str | None = None
     merged_ids: tuple[str, ...] = ()
     was_muted: bool = False
+    backlog_title: str | None = None
 
 
 class Proposal(BaseModel):
@@ -72,6 +76,9 @@ def work_out(db: sqlite3.Connection, change: Change, gathering: Gathering | None
     first = next(iter(themes.values()))
     if step.action == "move":
         step.pins = _pins_into(db, first, change.named_items)
+    elif change.backlog_id is not None:
+        item = _backlog_item(db, change.backlog_id)
+        step.backlog_id, step.backlog_title = item.id, item.title
     elif step.action == "merge" and len(themes) < 2:
         raise BrokerError(f"Those are one theme already, {first.theme.id}; there is nothing to merge.")
     elif step.action == "rename" and first.named and first.theme.label == step.label:
@@ -91,6 +98,8 @@ def require_fit(db: sqlite3.Connection, step: Step) -> None:
             raise BrokerError(
                 f"Item {pin.item_id} was {fate} by an import meanwhile; ask for the change again."
             )
+    if step.backlog_id is not None:
+        _require_link_fits(db, step, step.backlog_id)
     if step.label:
         _require_free_label(db, step.label, step.themes)
     if (
@@ -116,6 +125,20 @@ def require_fit(db: sqlite3.Connection, step: Step) -> None:
 def require_words(item_id: str, has_passages: bool) -> None:
     if not has_passages:
         raise BrokerError(f"Item {item_id} has no words, so no theme could quote it; leave it out.")
+
+
+def _backlog_item(db: sqlite3.Connection, item_id: str) -> BacklogItem:
+    return backlog_item({item.id: item for item in require_backlog(db)}, item_id)
+
+
+def _require_link_fits(db: sqlite3.Connection, step: Step, backlog_id: str) -> None:
+    if (title := _backlog_item(db, backlog_id).title) != step.backlog_title:
+        raise BrokerError(
+            f'{backlog_id} was retitled "{title}" by an import meanwhile; ask for the change again.'
+        )
+    if theme_links(db).get(backlog_id, {}).get(step.themes[0]) == (step.action == "link"):
+        theme_id = theme_id_of(step.themes[0])
+        raise BrokerError(f"{theme_id} and {backlog_id} are {step.action}ed already; there is nothing to do.")
 
 
 def _unchanged_theme(db: sqlite3.Connection, number: int) -> SizedTheme:

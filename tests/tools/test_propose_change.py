@@ -192,7 +192,7 @@ async def test_a_bad_change_never_reaches_the_pm_and_names_the_remedy(ids, broke
     for changes, advice in [
         ([], "Bad argument changes"),
         ([{"action": "explode"}], "choose from rename, merge"),
-        ([{"action": "link", "theme_id": ids[0], "backlog_id": "B-1"}], "needs a backlog"),
+        ([{"action": "link", "theme_id": ids[0], "backlog_id": "B-1"}], "--as product_backlog"),
         ([{"action": "rename", "theme_id": ids[0]}], "label is missing"),
         ([rename(ids[0]) | {"name": "x"}], "rename takes theme_id and label"),
         ([rename(ids[0], " \u200b ")], "label is blank"),

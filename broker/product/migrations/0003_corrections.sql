@@ -37,6 +37,7 @@ CREATE TABLE steps (
     themes      TEXT NOT NULL,  -- a JSON list of numbers; a merge is into the first
     label       TEXT,
     description TEXT,
+    backlog_id  TEXT,           -- no reference: a link waits for an item that is taken out and comes back
     summary     TEXT NOT NULL   -- one sentence, for the log
 ) STRICT;
 

@@ -1,0 +1,46 @@
+"""What the PM has said of themes and backlog items. It follows from the log of corrections."""
+
+import sqlite3
+from collections import defaultdict
+
+from broker.errors import BrokerError
+from broker.product.corrections import standing_steps
+from broker.product.plans import BACKLOG, BacklogItem
+
+# An error names this many ids at most, to stay one readable sentence.
+NAMED_CHOICES = 12
+
+
+def theme_links(db: sqlite3.Connection) -> dict[str, dict[int, bool]]:
+    """By backlog id and theme number: True where linked, False where ruled out. A link follows a merge."""
+    merged = dict(db.execute("SELECT number, merged_into FROM themes WHERE merged_into IS NOT NULL"))
+    links: defaultdict[str, dict[int, bool]] = defaultdict(dict)
+    for step in standing_steps(db):
+        if step.backlog_id is not None:
+            links[step.backlog_id][merged.get(step.themes[0], step.themes[0])] = step.action == "link"
+    return dict(links)
+
+
+def require_backlog(db: sqlite3.Connection) -> list[BacklogItem]:
+    if backlog := BACKLOG.read(db):
+        return backlog
+    raise BrokerError(how_to_import("backlog", "product_backlog"))
+
+
+def how_to_import(what: str, kind: str) -> str:
+    return (
+        f"No {what} has been imported; ask the user to run `feedback-broker import FILE --as {kind}`, "
+        f"or to set PM_AGENT_DATA to a folder that holds {kind}.json."
+    )
+
+
+def backlog_item(backlog: dict[str, BacklogItem], item_id: str) -> BacklogItem:
+    """From the backlog by id, in whichever letter case."""
+    if item_id in backlog:
+        return backlog[item_id]
+    alike = [item for item in backlog.values() if item.id.casefold() == item_id.strip().casefold()]
+    if len(alike) == 1:
+        return alike[0]
+    more = f" and {len(backlog) - NAMED_CHOICES:,} more" if len(backlog) > NAMED_CHOICES else ""
+    choices = ", ".join(list(backlog)[:NAMED_CHOICES])
+    raise BrokerError(f"The backlog has no item {item_id[:80]!r}; choose from {choices}{more}.")
