@@ -45,7 +45,7 @@ class Corpus:
 
 
 def load_corpus() -> Corpus:
-    customers = _customers()
+    customers = load_customers()
     groups = [group for path in sorted(WRITING.glob("topics/*.toml")) for group in _read(path)["group"]]
     courtesies = _read(WRITING / "courtesies.toml")
     return Corpus(
@@ -59,7 +59,7 @@ def _read(path: Path) -> dict[str, Any]:
     return tomllib.loads(path.read_text(encoding="utf-8"))
 
 
-def _customers() -> dict[str, Customer]:
+def load_customers() -> dict[str, Customer]:
     customers: dict[str, Customer] = {}
     for status, segments in _read(WRITING / "customers.toml").items():
         for segment, revenues in segments.items():

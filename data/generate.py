@@ -1,4 +1,4 @@
-"""The command that writes the sample feedback as JSON Lines: python -m data.generate."""
+"""The command that writes the sample feedback, or the rest of the sample product: python -m data.generate."""
 
 import argparse
 import json
@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from data.corpus import RATING_SCALES, load_corpus
 from data.items import Item, deal_items
+from data.planning import product_files
 
 SAMPLE_SEED = 1
 # The whole file is built in memory; a million items take about 1 GiB.
@@ -53,6 +54,9 @@ def _parser() -> OneSentenceParser:
     )
     parser.add_argument("--output", type=Path, metavar="FILE", help="default: standard output")
     parser.add_argument("--with-topics", action="store_true", help="add each item's true topics")
+    parser.add_argument(
+        "--product", type=Path, metavar="FOLDER", help="write the planning files and documents there instead"
+    )
     return parser
 
 
@@ -63,17 +67,29 @@ def main(arguments: Sequence[str] | None = None) -> None:
         parser.error(f"--count must be between 1 and {MAX_COUNT:,}")
     if options.seed < 0:  # Random ignores the sign, so -1 would repeat 1.
         parser.error("--seed must be 0 or more")
+    if options.product:
+        if options.count or options.output or options.with_topics:
+            parser.error("--product takes no other option than --seed")
+        for name, text in product_files(options.seed).items():
+            _write(parser, options.product / name, text.encode(), with_folder=True)
+        return
 
     corpus = load_corpus()
     items = deal_items(corpus, options.count or len(corpus.remarks), options.seed)
     content = as_json_lines(items, with_topics=options.with_topics)
     if options.output is None:
         sys.stdout.buffer.write(content)
-        return
+    else:
+        _write(parser, options.output, content)
+
+
+def _write(parser: OneSentenceParser, path: Path, content: bytes, *, with_folder: bool = False) -> None:
     try:
-        options.output.write_bytes(content)
+        if with_folder:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
     except OSError as error:
-        parser.error(f"{options.output} cannot be written ({error.strerror})")
+        parser.error(f"{path} cannot be written ({error.strerror})")
 
 
 if __name__ == "__main__":
