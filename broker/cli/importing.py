@@ -105,7 +105,7 @@ def import_command(
 
     with _job(Home(), dry_run) as job:
         if remove:
-            outcome = remove_paths(job, paths)
+            outcome = remove_paths(job, paths, kind)
         elif watch:
             outcome = watch_paths(job, paths, Choices(columns, date_order, kind), force=force)
         else:

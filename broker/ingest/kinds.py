@@ -16,7 +16,7 @@ from broker.product.roadmap import EXPERIMENTS, FEATURES, METRICS
 from broker.product.tables import RecordTable
 
 Form = Literal[
-    "id", "ids", "words", "text", "list", "sentences", "label", "domain", "day", "eta", "week",
+    "id", "ids", "words", "choice", "text", "list", "sentences", "label", "domain", "day", "eta", "week",
     "figure", "quantity", "whole", "score", "percent", "money", "arm", "carried points", "carried ids",
 ]  # fmt: skip
 
@@ -103,7 +103,7 @@ KINDS = (
             Field("last_updated", "day", "updated, updated at, last modified, modified"),
             Field("tags", "list", "labels, tag, label"),
             Field("dependencies", "ids", "depends on, blocked by, blockers"),
-            Field("squad_assignment", "words", "squad, team"),
+            Field("squad_assignment", "choice", "squad, team"),
             Field("acceptance_criteria", "sentences"),
         ),
         needs=(("id", "title"),),
@@ -116,7 +116,7 @@ KINDS = (
         (
             Field("engineer_id", "id", "id, employee id"),
             Field("name", "words", "engineer, engineer name, full name, member, person"),
-            Field("squad", "words", "team, squad assignment"),
+            Field("squad", "choice", "team, squad assignment"),
             Field("skills", "list", "skill"),
             Field("total_capacity_points", "quantity", "capacity points, total capacity, capacity"),
             Field("allocation_percent sprint_allocation_percent", "percent", "allocation, allocation pct"),
@@ -215,7 +215,7 @@ KINDS = (
             Field("customer_id", "id", "account id, company id, organization id, id"),
             Field("domain", "domain", "company domain name, email domain, company domain, website"),
             Field("name", "words", "account name, customer name, company name, company, account, customer"),
-            Field("segment", "words", "customer segment, customer tier, tier, plan"),
+            Field("segment", "choice", "customer segment, customer tier, tier, plan"),
             Field("status", "label", "customer status, account status, lifecycle stage"),
             Field("arr", "money", "annual recurring revenue, revenue, annual revenue, acv, mrr"),
         ),

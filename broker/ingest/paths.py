@@ -21,6 +21,10 @@ AnyReading = Reading | TableReading
 _TABLE_SUFFIXES = tuple(suffix for suffix in SUFFIXES if suffix not in DOCUMENT_SUFFIXES)
 
 
+class _UnknownKindError(UnreadableError):
+    """A sound table with no column of feedback, and no other kind's columns."""
+
+
 @dataclass(frozen=True, slots=True)
 class _File:
     path: Path
@@ -41,16 +45,23 @@ def read_paths(
         files |= {file.path: file for file in _files(path, choices.kind, warnings)}
 
     progress.begin("Reading", len(files) if len(files) > 1 else None)
-    readings = []
+    readings, unknown = [], {}
     for file in files.values():
         try:
             found = _read_file(file, choices)
+        except _UnknownKindError as error:
+            found, unknown[file] = [], f"{spelled(file.path)} {error}"
         except UnreadableError as error:
             raise BrokerError(f"{spelled(file.path)} {error}") from None
         readings += [replace(one, name=f"{file.folder}/{one.name}") if file.folder else one for one in found]
         progress.advance(1)
 
     kinds = list(dict.fromkeys(map(kind_of, readings)))
+    for file, problem in unknown.items():
+        # A folder of planning files holds other tables too. Among feedback, it is feedback gone wrong.
+        if file.path in paths or kind_name(file.path.stem) or not set(kinds) - {FEEDBACK, DOCS}:
+            raise BrokerError(problem)
+        warnings.append(f"Passed over a table of no kind that is known: {problem}")
     for field, _ in choices.columns:
         if not any(field_name(kind, field) for kind in kinds):
             raise BrokerError(
@@ -156,7 +167,7 @@ def _read_feedback(path: Path, tables: Sequence[Table], choices: Choices) -> lis
         return read_feedback_tables(path, tables, replace(choices, columns=pairs))
     except UnreadableError as error:
         if choices.kind is None and "--map text=" in str(error):
-            raise UnreadableError(f"{error} If it is no feedback, say what it holds with --as.") from None
+            raise _UnknownKindError(f"{error} If it is no feedback, say what it holds with --as.") from None
         raise
 
 

@@ -52,10 +52,14 @@ class Supplies:
     def all(self) -> Iterator[Supply]:
         return (supply for parts in self._rows.values() for supply in parts.values())
 
-    def within(self, path: Path) -> list[Supply]:
-        """Those in the file, or anywhere in the folder, at this absolute path."""
+    def within(self, path: Path, kind: str | None = None) -> list[Supply]:
+        """Those of `kind`, or of any, in the file, or anywhere in the folder, at this absolute path."""
         inside = {one for one in {s.path for s in self.all()} if Path(one).is_relative_to(spelled(path))}
-        return [supply for supply in self.all() if supply.path in inside]
+        return [
+            supply
+            for supply in self.all()
+            if supply.path in inside and kind in (None, KIND_OF_TABLE[supply.table].name)
+        ]
 
     def was_confirmed(self, supply: Supply) -> bool:
         """Whether a file that was taken in still holds the row."""
@@ -136,7 +140,9 @@ class Supplies:
     def _with_free_id(self, reading: TableReading) -> KeyedRow:
         """Two folders can each hold a notes.md. Only a copy, word for word, is the same document."""
         [row], table = reading.rows, reading.kind.table.name
-        own = [s.values["id"] for s in self.all() if (s.table, s.path) == (table, reading.path)]
+        documents = [supply for supply in self.all() if supply.table == table]
+        own = [one.values["id"] for one in documents if one.path == reading.path]
+        own += [one.values["id"] for one in documents if one.values["text"] == row.values["text"]]
         with_folder = slug(f"{Path(reading.path).parent.name} {row.values['id']}")
         numbered = (f"{with_folder}-{number}" for number in itertools.count(2))
 
@@ -147,9 +153,7 @@ class Supplies:
 
         free = next(filter(is_free, itertools.chain(own, [row.values["id"], with_folder], numbered)))
         # A copy that has since been edited is a document of its own.
-        self.withdraw(
-            [s for s in self.within(Path(reading.path)) if s.table == table and s.values["id"] != free]
-        )
+        self.withdraw(one for one in documents if one.path == reading.path and one.values["id"] != free)
         return KeyedRow(row.place, json.dumps([free]), row.values | {"id": free})
 
 

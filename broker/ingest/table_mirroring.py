@@ -17,9 +17,8 @@ def mirror_tables(
 ) -> Mirrored[TableChanges]:
     """Take in the readings, and withdraw the rows, of `kind` or of any, that the path no longer holds."""
     earlier: defaultdict[tuple[str, str, str], list[Supply]] = defaultdict(list)
-    for supply in supplies.within(path):
-        if kind in (None, KIND_OF_TABLE[supply.table].name):
-            earlier[supply.table, supply.path, supply.sheet].append(supply)
+    for supply in supplies.within(path, kind):
+        earlier[supply.table, supply.path, supply.sheet].append(supply)
     by_part = {(one.kind.table.name, one.path, one.sheet): one for one in readings}
     for part, reading in by_part.items():
         if not force and _breaks_off(reading, earlier.get(part, [])):

@@ -18,6 +18,7 @@ from broker.ingest.dates import DateOrder, is_date
 from broker.ingest.fields import FieldReader
 from broker.ingest.kinds import Field, Kind
 from broker.ingest.mapping import ColumnMapping
+from broker.ingest.spellings import Spellings
 from broker.ingest.tables import Row, Table, name_choices, name_places
 from broker.ingest.texts import TextColumns
 from broker.ingest.wording import is_placeholder, tidy
@@ -52,6 +53,9 @@ class ValueReader:
                 return self._each(name, cells, lambda cell: tuple(map(read_id, read_list(cell))))
             case "words":
                 return self._each(name, cells, _one_line)
+            case "choice":
+                words = self._each(name, cells, _one_line)
+                return list(map(Spellings(words).usual, words))
             case "text":
                 return [cell and (tidy(cell) or None) for cell in cells]
             case "list" | "sentences":

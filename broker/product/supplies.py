@@ -27,6 +27,12 @@ def all_supplies(db: sqlite3.Connection) -> list[Supply]:
     ]
 
 
+def is_supplied(db: sqlite3.Connection, table: str, field: str) -> bool:
+    """Whether some file has a column for the field, even an empty one."""
+    query = "SELECT 1 FROM supplies WHERE kind = ? AND json_type(fields, '$.' || ?) IS NOT NULL"
+    return db.execute(query, (table, field)).fetchone() is not None
+
+
 def replace_supplies(db: sqlite3.Connection, old: Iterable[Supply], new: Iterable[Supply]) -> None:
     db.executemany("DELETE FROM supplies WHERE number = ?", ((supply.number,) for supply in old))
     db.executemany(

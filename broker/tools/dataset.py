@@ -16,7 +16,7 @@ from mcp_shim.home import Home
 # How long after an import's start calls still wait for it. Many clients give a call up after 60 s.
 PATIENCE_SECONDS = 20
 _PROGRESS_SECONDS = 5
-_UNDER_WAY = "The watched feedback is still being imported, so recent changes are missing; call again later."
+_UNDER_WAY = "The watched data is still being imported, so recent changes are missing; call again later."
 
 
 class Dataset:
@@ -69,7 +69,7 @@ class Dataset:
     def _tell_outcome(self, run: Run) -> None:
         summary = run.summary
         if not run.reads_all and (summary.added or summary.updated or summary.removed):
-            self._record(f"Read the watched feedback again: {summary.counts}", *summary.warnings)
+            self._record(f"Read the watched files again: {summary.counts}", *summary.warnings)
 
     def _record(self, title: str, *details: str, failed: bool = False) -> None:
         content = Content(
@@ -80,7 +80,7 @@ class Dataset:
 
 def _failure(run: Run) -> str:
     return (
-        f"The watched feedback could not be imported ({run.failure}), so the earlier data is in use; "
+        f"The watched data could not be imported ({run.failure}), so the earlier data is in use; "
         "ask the user to run `feedback-broker import --watch`."
     )
 
@@ -95,7 +95,7 @@ async def _wait(run: Run, ctx: ToolContext | None, until: float) -> bool:
     while not run.ended.is_set() and (left := until - time.monotonic()) > 0:
         if ctx:
             # Progress must rise, and a wait for the PM that follows counts from zero.
-            await ctx.report_progress(-1 / (1 + time.monotonic()), message="Importing the watched feedback")
+            await ctx.report_progress(-1 / (1 + time.monotonic()), message="Importing the watched data")
         with anyio.move_on_after(min(left, _PROGRESS_SECONDS)):
             await run.ended.wait()
     return run.ended.is_set()

@@ -1,6 +1,258 @@
+"""The `planning` tool set. Each shows its inputs, commits nothing and never waits."""
+
+import datetime
+import json
+import sqlite3
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from typing import Annotated, TypeVar
+
+from mcp.types import CallToolResult
+from pydantic import BaseModel, Field, create_model
+
+from broker.planning import capacity, churn, dependencies, fit, ranking, velocity
+from broker.planning.sources import read_graph, require_graph, require_roster, require_sprints
+from broker.product.links import backlog_item, require_backlog
+from broker.product.plans import SPRINTS, BacklogItem
+from broker.tools import planning_activity as activity
+from broker.tools.callers import ToolContext
 from broker.tools.registry import BrokerServer
-from broker.tools.review import Review
+from broker.tools.review import Finding, Review
+from broker.tools.triage import READS, Offset
+from broker.workflows.churn import churn_risk
+
+# A result's default size: 20,000 characters, less room for data_warnings and for masks.
+ROOM = 18_500
+# Enough ids to spot-check a match, and enough text to know an item by.
+LISTED_ENTRIES = 20
+LISTED_TEXT_LENGTH = 300
+
+_Result = TypeVar("_Result", bound=BaseModel)
+Limit = Annotated[int | None, Field(ge=1, le=10_000, description="The most to return; by default, what fits")]
+AsOf = Annotated[datetime.date | None, Field(description="YYYY-MM-DD; by default, today")]
+Ids = Annotated[list[str], Field(max_length=10_000, description="Backlog ids")]
+Squad = Annotated[str | None, Field(description="Only this squad")]
+SprintDays = Annotated[int, Field(ge=1, le=366, description="Working days in the sprint")]
+
+
+def _schema(record: type[BaseModel]) -> type[BaseModel]:
+    caveat: list[str] = Field(default=[], description="Why the data is not current")
+    return create_model(f"{record.__name__}Result", __base__=record, data_warnings=(list[str], caveat))
+
+
+_Ranking = _schema(ranking.Ranking)
+_Capacity = _schema(capacity.Capacity)
+_DependencyMap = _schema(dependencies.DependencyMap)
+_SprintFit = _schema(fit.SprintFit)
+_Forecast = _schema(velocity.Forecast)
+_ChurnRisk = _schema(churn.ChurnRisk)
 
 
 def add_planning_tools(server: BrokerServer, review: Review) -> None:
-    pass
+    @server.offer("planning", "Rank the backlog", READS)
+    async def prioritize_backlog(
+        ctx: ToolContext,
+        method: ranking.Method = "rice",
+        deprioritize_blocked: Annotated[bool, Field(description="Rank blocked items last")] = False,
+        squad: Squad = None,
+        include_done: Annotated[bool, Field(description="Also what is done or cancelled")] = False,
+        as_of: AsOf = None,
+        limit: Limit = None,
+        offset: Offset = 0,
+        list_limit: Annotated[
+            int,
+            Field(
+                ge=0, le=10**6, description="Feedback ids for each item; also lifts the cap of 20 blockers"
+            ),
+        ] = LISTED_ENTRIES,
+    ) -> Annotated[CallToolResult, _Ranking]:
+        """Rank the backlog by RICE, by value × confidence (weighted) or by request date (fifo).
+
+        Call it to decide what to build next. Each item has its components, the feedback that matches it,
+        and flags: read those before you trust a score. It also lists large themes that no item answers.
+        """
+
+        def find(db: sqlite3.Connection) -> Finding:
+            from broker.workflows.prioritizing import prioritize  # brings numpy and the models
+
+            ranked = prioritize(
+                db, method, as_of=as_of or datetime.date.today(),
+                deprioritize_blocked=deprioritize_blocked, squad=squad, include_done=include_done,
+            )  # fmt: skip
+            for item in ranked.items:
+                del item.components.feedback_ids[list_limit:]
+                del item.blockers[max(list_limit, LISTED_ENTRIES) :]
+            page = _page(ranked, "items", limit, offset)
+            return Finding(page, activity.ranking(page))
+
+        return await review.report(ctx, find)
+
+    @server.offer("planning", "Assess capacity", READS)
+    async def assess_capacity(
+        ctx: ToolContext,
+        squad: Squad = None,
+        planned_items: Annotated[list[str] | None, Field(max_length=1000, description="Backlog ids")] = None,
+        sprint_days: SprintDays = capacity.USUAL_SPRINT_DAYS,
+        limit: Limit = None,
+        offset: Offset = 0,
+    ) -> Annotated[CallToolResult, _Capacity]:
+        """Work out each engineer's and squad's sprint points, after allocation, days off and carry-over.
+
+        Call it before you choose a sprint's items. With planned_items it also shows which squads they
+        overload, and the skills, taken from their tags, that nobody with points to spare has.
+        """
+
+        def find(db: sqlite3.Connection) -> Finding:
+            roster, planned = require_roster(db), _backlog_items(db, planned_items or [])
+            whole = capacity.assess_capacity(roster, planned, squad=squad, sprint_days=sprint_days)
+            whole.notes = _first_of(whole.notes)
+            if (more := len(whole.skill_gaps) - 2 * LISTED_ENTRIES) > 0:
+                del whole.skill_gaps[-more:]
+                whole.notes.append(f"{more:,} more skill gaps are not listed; ask about fewer items.")
+            page = _page(whole, "engineers", limit, offset)
+            return Finding(page, activity.capacity(page))
+
+        return await review.report(ctx, find)
+
+    @server.offer("planning", "Map dependencies", READS)
+    async def map_dependencies(
+        ctx: ToolContext,
+        item_ids: Ids,
+        max_depth: Annotated[
+            int | None, Field(ge=1, description="Of the trees; by default, no limit")
+        ] = None,
+        include_soft: Annotated[bool, Field(description="Follow soft edges, which never block")] = True,
+        limit: Annotated[int, Field(ge=1, le=200, description="The most items to return")] = 25,
+        offset: Offset = 0,
+        list_limit: Annotated[
+            int | None, Field(ge=1, description="Entries in any list; by default, what fits")
+        ] = None,
+    ) -> Annotated[CallToolResult, _DependencyMap]:
+        """Trace what items depend on: trees, cycles, the critical path, and outside teams with no date.
+
+        Call it for an item that is flagged as blocked, or before you promise a date.
+        """
+
+        def find(db: sqlite3.Connection) -> Finding:
+            dependencies.require_ids(item_ids)
+            whole = dependencies.map_dependencies(
+                require_graph(db), item_ids,
+                max_depth=max_depth, include_soft=include_soft, page=slice(offset, offset + limit),
+            )  # fmt: skip
+            shown = (
+                dependencies.shortened(whole, list_limit)
+                if list_limit
+                else _fitted(lambda longest: dependencies.shortened(whole, longest))
+            )
+            return Finding(shown, activity.dependencies(shown))
+
+        return await review.report(ctx, find)
+
+    @server.offer("planning", "Check a sprint's fit", READS)
+    async def sprint_fit_check(
+        ctx: ToolContext,
+        item_ids: Annotated[list[str], Field(max_length=200, description="Backlog ids")],
+        squad: Annotated[str | None, Field(description="Have this squad do them all")] = None,
+        sprint_days: SprintDays = capacity.USUAL_SPRINT_DAYS,
+        as_of: AsOf = None,
+        limit: Limit = None,
+        offset: Offset = 0,
+    ) -> Annotated[CallToolResult, _SprintFit]:
+        """Check whether items fit the next sprint, by each squad's capacity, blockers and past velocity.
+
+        Call it on a shortlist from prioritize_backlog. It plans nothing: to put a plan before the user,
+        write it up and call submit_draft.
+        """
+
+        def find(db: sqlite3.Connection) -> Finding:
+            whole = fit.check_fit(
+                _backlog_items(db, dependencies.require_ids(item_ids)), read_graph(db), require_roster(db),
+                SPRINTS.read(db), squad=squad, sprint_days=sprint_days, as_of=as_of or datetime.date.today(),
+            )  # fmt: skip
+            whole.problems, whole.risks, whole.notes = map(
+                _first_of, (whole.problems, whole.risks, whole.notes)
+            )
+            del whole.skill_gaps[LISTED_ENTRIES:]  # each is among the risks, which count what is cut
+            page = _page(whole, "items", limit, offset)
+            return Finding(page, activity.fit(page))
+
+        return await review.report(ctx, find)
+
+    @server.offer("planning", "Forecast velocity", READS)
+    async def velocity_forecast(
+        ctx: ToolContext,
+        sprint_count: Annotated[int, Field(ge=1, le=100, description="How many sprints ahead")] = 1,
+        as_of: AsOf = None,
+    ) -> Annotated[CallToolResult, _Forecast]:
+        """Forecast the points that the next sprints will complete, as a range, from the sprints so far.
+
+        Call it to say how long some work will take. Quote the range, and any note on too few sprints.
+        """
+
+        def find(db: sqlite3.Connection) -> Finding:
+            ahead = velocity.forecast_velocity(
+                require_sprints(db), sprint_count, as_of or datetime.date.today()
+            )
+            return Finding(ahead, activity.forecast(ahead))
+
+        return await review.report(ctx, find)
+
+    @server.offer("planning", "Read a customer's churn signs", READS)
+    async def churn_risk_signal(
+        ctx: ToolContext,
+        customer_id: Annotated[str, Field(max_length=500, description="Or the customer's name or domain")],
+        as_of: Annotated[
+            datetime.date | None, Field(description="By default, the newest feedback's day")
+        ] = None,
+        limit: Annotated[int, Field(ge=1, le=1000, description="The most items to return")] = 10,
+        offset: Offset = 0,
+    ) -> Annotated[CallToolResult, _ChurnRisk]:
+        """Count the signs that a customer may leave: sentiment and its trend, severity, and talk of leaving.
+
+        Call it before a renewal, or to weigh a complaint by the revenue at risk. It is no probability.
+        """
+
+        def find(db: sqlite3.Connection) -> Finding:
+            risk = churn_risk(db, customer_id, as_of)
+            # Masked before it is cut, since half of a card number is no longer known for one.
+            risk.items = review.masker(db).record(risk.items[offset : offset + limit])
+            for item in risk.items:
+                item.text = _shortened(item.text)
+            for sign in risk.signs:
+                del sign.feedback_ids[LISTED_ENTRIES:]
+            return Finding(risk, activity.churn(risk))
+
+        return await review.report(ctx, find)
+
+
+def _backlog_items(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[BacklogItem]:
+    backlog = {item.id: item for item in require_backlog(db)} if item_ids else {}
+    return list(dict.fromkeys(backlog_item(backlog, item_id) for item_id in item_ids))
+
+
+def _first_of(sentences: Sequence[str]) -> list[str]:
+    more = len(sentences) - LISTED_ENTRIES
+    return [*map(_shortened, sentences[:LISTED_ENTRIES]), *[f"And {more:,} more."] * (more > 0)]
+
+
+def _shortened(text: str) -> str:
+    return text[:LISTED_TEXT_LENGTH] + "…" * (len(text) > LISTED_TEXT_LENGTH)
+
+
+def _page(whole: _Result, name: str, limit: int | None, offset: int) -> _Result:
+    entries = getattr(whole, name)[offset:]
+
+    def first(count: int) -> _Result:
+        return whole.model_copy(update={name: entries[:count]})
+
+    return first(limit) if limit else _fitted(first)
+
+
+def _fitted(with_lists_of: Callable[[int], _Result]) -> _Result:
+    """The result with the longest lists that leave it within ROOM, and with one entry at least."""
+
+    def is_too_long(count: int) -> bool:
+        return len(json.dumps(with_lists_of(count).model_dump(mode="json"), ensure_ascii=False)) > ROOM
+
+    # No entry is shorter than `"1", `.
+    return with_lists_of(max(1, bisect_left(range(1, ROOM // 5), True, key=is_too_long)))

@@ -24,7 +24,7 @@ _Refreshed = with_review(RefreshSummary)
 def add_refresh_tool(server: BrokerServer, review: Review) -> None:
     @server.offer("triage", "Refresh the dataset", _MIRRORS)
     async def refresh_dataset(ctx: ToolContext) -> Annotated[CallToolResult, _Refreshed]:
-        """Read the watched feedback files again, and count what was added, updated and removed.
+        """Read the watched feedback and planning files again, and count what was added, updated and removed.
 
         Call it when the user says that a file has changed, or to see its warnings. The other tools notice
         a change by themselves. Only the user can choose what is watched.
@@ -38,7 +38,7 @@ def add_refresh_tool(server: BrokerServer, review: Review) -> None:
         if not summary.watched:
             warnings.append(
                 "Nothing is watched; ask the user to run `feedback-broker import --watch PATH`, "
-                "or to set FEEDBACK_DATASET_PATH."
+                "or to set FEEDBACK_DATASET_PATH or PM_AGENT_DATA."
             )
         body = "\n\n".join([f"{summary.counts}.", *warnings])
         content = Content(

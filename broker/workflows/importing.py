@@ -8,6 +8,7 @@ from pathlib import Path
 
 from broker.errors import BrokerError
 from broker.ingest.folders import absolute, spelled
+from broker.ingest.kinds import FEEDBACK
 from broker.ingest.mapping import Choices
 from broker.ingest.paths import read_paths, sorted_out
 from broker.ingest.table_changes import KIND_OF_TABLE, Supplies
@@ -41,18 +42,28 @@ def _rows_kept(supplies: Supplies, readings: Sequence[TableReading]) -> Iterator
             )
 
 
-def remove_paths(job: Job, paths: Sequence[Path]) -> ImportOutcome:
-    """Take out what came only from the paths, which need not exist, and stop watching them."""
+def remove_paths(job: Job, paths: Sequence[Path], kind: str | None = None) -> ImportOutcome:
+    """Take out what came only from the paths, of `kind` or of any, and stop watching. They need not exist."""
     with revising(job) as revision:
         changes, watches, warnings = revision.changes, revision.watches, []
-        origins = {path: changes.origins_within(path) for path in map(absolute, paths)}
-        supplies = {path: revision.supplies.within(path) for path in origins}
-        ended = [watched for watched in watches if any(map(watched.is_relative_to, origins))]
+        origins = {
+            path: changes.origins_within(path) if kind in (None, FEEDBACK) else []
+            for path in map(absolute, paths)
+        }
+        supplies = {path: revision.supplies.within(path, kind) for path in origins}
+        ended = [
+            watched
+            for watched, watch in watches.items()
+            if kind in (None, watch.kind) or (watch.kind is None and not watched.is_dir())
+            if any(map(watched.is_relative_to, origins))
+        ]
         for path, found in origins.items():
             if not (found or supplies[path]) and not any(watched.is_relative_to(path) for watched in ended):
                 known = sorted({*changes.paths, *(supply.path for supply in revision.supplies.all())})
                 remedy = f"choose from {name_choices(known, longest=None)}" if known else "the store is empty"
-                raise BrokerError(f"Nothing was imported from {spelled(path)}; {remedy}.")
+                raise BrokerError(
+                    f"Nothing was imported from {spelled(path)}{f' as {kind}' * bool(kind)}; {remedy}."
+                )
         for path, found in origins.items():
             changes.withdraw(found)
             revision.supplies.withdraw(supplies[path])
