@@ -1,14 +1,12 @@
 """`feedback-broker brief`."""
 
 import datetime
-import os
 from pathlib import Path
 
 import click
 
-from broker.cli.exporting import _file, _standard_output
+from broker.cli.destinations import destination
 from broker.cli.output import draw, json_option, print_json, warn
-from broker.errors import BrokerError
 from broker.terminal.cleaning import clean
 from mcp_shim.home import Home
 
@@ -42,15 +40,13 @@ def brief_command(
     from broker.workflows.approvals import corrected_store
 
     home = Home()
-    if output and output.resolve().parent == Path(os.path.realpath(home.path)):
-        raise BrokerError(f"{output} is in the broker's own home; give --output another path.")
     redacts = load_settings(home).redact
     with corrected_store(home) as db:
         brief = weekly_brief(db, Masker(db, on=redacts), as_of=as_of.date() if as_of else None, days=days)
     if as_json:
         print_json(brief.model_dump(mode="json"))
     elif output or format_name:
-        with _file(output) if output else _standard_output() as file:
+        with destination(output) as file:
             file.write(clean(brief_markdown(brief)))
         if output:
             warn(f"Wrote the brief to {output}.")

@@ -1,18 +1,12 @@
 """`feedback-broker export`."""
 
-import io
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
 
 import click
 
+from broker.cli.destinations import destination
 from broker.cli.export_formats import WRITERS, write_json
 from broker.cli.output import json_option, warn
-from broker.errors import BrokerError
 from broker.terminal.cleaning import clean
 from mcp_shim.home import Home
 
@@ -37,10 +31,6 @@ def export_command(
     if as_json and format_name:
         raise click.UsageError("--json is a format of its own; give either it or --format.")
     home = Home()
-    if output and os.path.dirname(os.path.realpath(output)) == os.path.realpath(home.path):
-        raise BrokerError(
-            f"{output} is among the broker's own files in its home; give --output another path."
-        )
 
     from broker.workflows.exporting import EXPORTS, PICKED_EXPORTS
     from broker.workflows.tickets import TICKET_COLUMNS
@@ -51,7 +41,7 @@ def export_command(
     if format_name == "jira":
         columns, rows = list(TICKET_COLUMNS), export.tickets()
     write = write_json if as_json else WRITERS[format_name or "jsonl"]
-    with _file(output) if output else _standard_output() as file:
+    with destination(output) as file:
         if output and format_name == "csv":
             # Excel reads a file as UTF-8 only where it starts with this mark.
             file.write("\ufeff")
@@ -68,35 +58,3 @@ def export_command(
     elif output:
         count = len(export.rows)
         warn(f"Wrote {count:,} {export.noun}{'' if count == 1 else 's'} to {output}.")
-
-
-@contextmanager
-def _standard_output() -> Iterator[TextIO]:
-    """UTF-8 whatever the locale. When the reader closes the pipe, click ends the command quietly."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
-    yield sys.stdout
-    sys.stdout.flush()
-
-
-@contextmanager
-def _file(path: Path) -> Iterator[TextIO]:
-    """A file that takes the path's place only once it is complete."""
-    try:
-        if path.exists() and not path.is_file():
-            # A device or a named pipe is written to, never replaced.
-            with path.open("w", encoding="utf-8", newline="") as file:
-                yield file
-            return
-        target = Path(os.path.realpath(path))
-        partial = target.with_name(f".feedback-broker-{os.getpid()}.partial")
-        try:
-            with partial.open("w", encoding="utf-8", newline="") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise BrokerError(f"Cannot write {path} ({error.strerror}); give --output another path.") from None

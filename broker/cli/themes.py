@@ -69,8 +69,8 @@ def show(theme_id: str, limit: int, offset: int, customers: bool, as_json: bool)
 
 
 def _list_customers(theme_id: str, as_json: bool) -> None:
+    from broker.cli.destinations import destination
     from broker.cli.export_formats import write_csv, write_json
-    from broker.cli.exporting import _standard_output
     from broker.triage.askers import askers_of
     from broker.triage.census import take_census
     from broker.triage.records import Asker
@@ -80,7 +80,7 @@ def _list_customers(theme_id: str, as_json: bool) -> None:
     with corrected_store(Home()) as db:
         theme = require_theme(db, theme_id).theme
         askers, _ = askers_of(take_census(db), theme.number, slice(None))
-    with _standard_output() as file:
+    with destination() as file:
         write = write_json if as_json else write_csv
         write(file, list(Asker.model_fields), [asker.model_dump(mode="json") for asker in askers])
     if not askers:

@@ -14,7 +14,6 @@ from broker.inbox.queue import Inbox
 from broker.protocol import Content, Decision
 from broker.text.redaction import unmasked
 from broker.tools.callers import ToolContext, call_of, caller_of
-from broker.tools.feedback import add_wait_tool
 from broker.tools.registry import BrokerServer
 from broker.tools.review import Review, read_product
 from broker.tools.waiting import tool_result, wait_for_pm
@@ -80,9 +79,7 @@ def add_change_tool(server: BrokerServer, home: Home, inbox: Inbox, review: Revi
         decision = await wait_for_pm(inbox, ctx, request, call.key, max_wait)
         outcome = await review.outcome(decision)
         result = ProposeChangeResult(**dict(outcome), review=decision, data_warnings=warnings)
-        return tool_result(result.model_dump(mode="json"), decision, outcome.problem)
-
-    add_wait_tool(server, inbox, review)
+        return tool_result(result.model_dump(mode="json"), decision, request.kind, outcome.problem)
 
 
 def _with_true_ids(db: sqlite3.Connection, changes: list[Change]) -> list[Change]:

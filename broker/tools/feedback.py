@@ -8,7 +8,6 @@ from pydantic import Field
 from broker.errors import BrokerError
 from broker.inbox.queue import Inbox
 from broker.protocol import Decision
-from broker.tools.approvals import Approvals
 from broker.tools.callers import ToolContext, call_of, caller_of
 from broker.tools.questions import question_submission
 from broker.tools.registry import BrokerServer
@@ -22,7 +21,7 @@ class ResumedDecision(Decision):
     result: dict[str, Any] | None = Field(description="The result that the waiting tool held back")
 
 
-def add_feedback_tools(server: BrokerServer, inbox: Inbox, approvals: Approvals) -> None:
+def add_feedback_tools(server: BrokerServer, inbox: Inbox, review: Review) -> None:
     @server.offer("feedback", "Ask the user", _hints(idempotent=False), rename=_from_other_tools)
     async def interactive_feedback(
         ctx: ToolContext,
@@ -43,8 +42,6 @@ def add_feedback_tools(server: BrokerServer, inbox: Inbox, approvals: Approvals)
         decision = await wait_for_pm(inbox, ctx, request, call.key, max_wait)
         return tool_result(decision.model_dump(mode="json"), decision)
 
-
-def add_wait_tool(server: BrokerServer, inbox: Inbox, review: Review) -> None:
     @server.offer(None, "Wait for the user's decision", _hints(idempotent=True))
     async def wait_for_decision(
         ctx: ToolContext,
@@ -66,7 +63,9 @@ def add_wait_tool(server: BrokerServer, inbox: Inbox, review: Review) -> None:
         if request.kind == "change":  # what it holds back is for the store, and the agent gets the outcome
             outcome = await review.outcome(decision)
             result, problem = outcome.model_dump(mode="json"), outcome.problem
-        return tool_result(decision.model_dump(mode="json") | {"result": result}, decision, problem)
+        return tool_result(
+            decision.model_dump(mode="json") | {"result": result}, decision, request.kind, problem
+        )
 
 
 def _hints(*, idempotent: bool) -> ToolAnnotations:

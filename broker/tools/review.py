@@ -94,7 +94,9 @@ class Review:
             request = inbox.ask(call, Submission(content, result, finding.subjects or ()))
         decision = await wait_for_pm(inbox, ctx, request, call.key, max_wait)
         fields = released_result(inbox, request, decision) or dict.fromkeys(inbox.held_result(request) or ())
-        return tool_result(fields | {"review": decision.model_dump(mode="json")} | caveats, decision)
+        return tool_result(
+            fields | {"review": decision.model_dump(mode="json")} | caveats, decision, request.kind
+        )
 
     async def report(
         self, ctx: ToolContext, query: Callable[[sqlite3.Connection], Finding]

@@ -22,9 +22,9 @@ from mcp_shim.home import Home
 
 def build_server(home: Home, inbox: Inbox, settings: Settings, approvals: Approvals) -> BrokerServer:
     server = BrokerServer(INSTRUCTIONS, inbox.feed)
-    add_feedback_tools(server, inbox, approvals)
-    add_gap_tool(server, home, inbox)
     review = Review(home, inbox, settings, approvals)
+    add_feedback_tools(server, inbox, review)
+    add_gap_tool(server, home, inbox)
     add_triage_tools(server, review)
     add_theme_chart(server, home)
     add_draft_tool(server, inbox, review)

@@ -8,7 +8,7 @@ import anyio
 from mcp.types import CallToolResult, TextContent
 
 from broker.inbox.queue import Inbox
-from broker.protocol import Decision, Request
+from broker.protocol import DOCUMENT_KINDS, Decision, Request, RequestKind
 from broker.tools.callers import ToolContext
 
 # Claude Code drops a call that is silent for 30 minutes; other clients show that it is alive.
@@ -44,18 +44,21 @@ def released_result(inbox: Inbox, request: Request, decision: Decision) -> dict[
 
 
 def tool_result(
-    data: dict[str, Any], decision: Decision | None = None, problem: str | None = None
+    data: dict[str, Any],
+    decision: Decision | None = None,
+    kind: RequestKind = "question",
+    problem: str | None = None,
 ) -> CallToolResult:
     """The text repeats the data, as some clients show the model nothing else."""
     text = json.dumps(data, ensure_ascii=False)
     if problem:
         text = f"{problem}\n\n{text}"
     if decision:
-        text = f"{_verdict(decision)}\n\n{text}"
+        text = f"{_verdict(decision, kind)}\n\n{text}"
     return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=data)
 
 
-def _verdict(decision: Decision) -> str:
+def _verdict(decision: Decision, kind: RequestKind) -> str:
     if decision.status == "approved":
         paragraphs = ["User approved. Continue with the task."]
         if decision.feedback:
@@ -64,9 +67,13 @@ def _verdict(decision: Decision) -> str:
             paragraphs.append("The user edited the text. Use final_text as it stands, and nothing they cut.")
         return "\n\n".join(paragraphs)
     if decision.status == "replied":
-        return (
-            f"User feedback: {decision.feedback}\n\n"
-            "This is not an approval. Act on it, then call interactive_feedback with what you changed."
-        )
+        if kind in DOCUMENT_KINDS:  # any other way, the next version's quotes would go unchecked
+            next_call = f'submit_draft with the next version and revises="{decision.request_id}"'
+        else:
+            next_call = (
+                "propose_change again" if kind == "change" else "interactive_feedback with what you changed"
+            )
+        advice = f"This is not an approval. Act on it, then call {next_call}."
+        return f"User feedback: {decision.feedback}\n\n{advice}"
     opening = "NOT approved yet." if decision.status == "pending" else "NOT approved."
     return f"{opening} {decision.feedback}"

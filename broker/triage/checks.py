@@ -1,8 +1,9 @@
 """Checking a draft's quotes against the stored items."""
 
-import re
 import sqlite3
 from collections.abc import Iterator
+from functools import cache
+from itertools import islice
 
 from broker.errors import BrokerError
 from broker.product.excerpts import passages_of
@@ -11,7 +12,7 @@ from broker.protocol import QuoteCheck
 from broker.text.redaction import MASK, Span, private_spans, unmasked, with_masks
 from broker.triage.citations import Citation, find_citations, unescaped
 from broker.triage.masking import Masker
-from broker.triage.quoting import ELLIPSIS, is_faithful, nearest_words
+from broker.triage.quoting import is_faithful, may_mislead, nearest_words
 
 # Some sixty pages. Nobody reads more with the care that signing it needs.
 MAX_DRAFT_LENGTH = 200_000
@@ -22,7 +23,8 @@ def check_quotes(db: sqlite3.Connection, markdown: str, masker: Masker | None = 
     """A quote passes whether it is masked or not. `masker` is for `true_words`, before they are cut."""
     if len(markdown) > MAX_DRAFT_LENGTH:
         raise BrokerError(f"The draft is over the limit of {MAX_DRAFT_LENGTH:,} characters; shorten it.")
-    citations = find_citations(markdown)
+    is_item = cache(lambda item_id: _cited_item(db, item_id) is not None)
+    citations = list(islice(find_citations(markdown, is_item), MAX_QUOTES + 1))
     if sum(len(citation.item_ids) or 1 for citation in citations) > MAX_QUOTES:
         raise BrokerError(f"The draft has more than {MAX_QUOTES} quotes, which is the limit; split it.")
     return [check for citation in citations for check in _checks(db, citation, masker)]
@@ -32,15 +34,14 @@ def _checks(db: sqlite3.Connection, citation: Citation, masker: Masker | None) -
     words, line = citation.words, citation.line
     if not citation.item_ids:
         yield QuoteCheck(feedback_id=None, quote=words, verdict="uncited", line=line)
-    for item_id in _listed_ids(db, citation):
+    for item_id in citation.item_ids:
         item = _cited_item(db, item_id)
         if item is None:
             yield QuoteCheck(feedback_id=item_id, quote=words, verdict="unknown_item", line=line)
             continue
         faithful = any(is_faithful(words, text) for text in _readings(db, item, words))
         shown = masker.text(item.text) if masker else item.text
-        # What an ellipsis leaves out can change the sense in ways that no rule sees.
-        shows_item = not faithful or ELLIPSIS.search(words.strip(" .…"))
+        shows_item = not faithful or may_mislead(words, shown)
         yield QuoteCheck(
             feedback_id=item.id,
             quote=words,
@@ -71,11 +72,3 @@ def _readings(db: sqlite3.Connection, item: Item, quote: str) -> Iterator[str]:
         yield with_masks(text, spans)
         # The PM may have put one of several back.
         yield with_masks(text, [span for span in spans if text[span.start : span.end] not in quote])
-
-
-def _listed_ids(db: sqlite3.Connection, citation: Citation) -> Iterator[str]:
-    """`[a, b]` cites two items, unless one item has that very id."""
-    for listed in citation.item_ids:
-        parts = re.split(r"[,;] ?", listed)
-        is_list = not _cited_item(db, listed) and any(_cited_item(db, part) for part in parts)
-        yield from parts if is_list else [listed]

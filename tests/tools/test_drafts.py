@@ -138,3 +138,9 @@ async def test_a_home_that_has_delivered_a_decision_is_sound_and_restores(
     await broker.kill()
     cli("restore", tmp_path / "backup.zip")
     assert cli("export", "drafts", "--format", "md").stdout == DRAFT
+
+
+async def test_a_reply_to_a_draft_tells_the_agent_to_revise_it(tickets, broker, agent):
+    waiting, request = await submit(broker, agent)
+    await broker.pm.reply(request.id, "Shorter")
+    assert f'submit_draft with the next version and revises="{request.id}"' in text_of(await waiting)

@@ -14,6 +14,8 @@ ITEMS = {
     "a": "I do not like the new editor.  It’s slow – and I can't export\nmy 1,500 invoices.",
     "b": 'I clicked "Save" and it died. My 5" screen shows nothing... Support was kind.',
     "snake_case_": "We are unable to log in on *any* phone",
+    "c": "I would never, ever recommend it. I have not once this week been able to log in.",
+    "d": "Love this app! Never had a glitch. I do not, at all, miss paper. No, I like it.",
     "zh": "我不喜欢新的编辑器，导出太慢了",
 }
 
@@ -38,6 +40,7 @@ def verdicts(home):
         "- 'I can't export my 1,500 invoices' [a]",
         '| *"I do not like the new editor"* ([a]) | 3 |',
         "„I do not like the new editor“ [a]",
+        '"[i]t\'s slow [sic]" \\[a\\]',
     ],
 )
 def test_a_true_quote_is_verified_however_it_is_set(verdicts, draft):
@@ -63,10 +66,74 @@ def test_a_true_quote_is_verified_however_it_is_set(verdicts, draft):
         ("able to log in", "snake_case_"),
         ("喜欢新的编辑器", "zh"),
         ("…", "a"),
+        ("I … recommend it", "c"),
+        ("able to log in", "c"),
+        ("miss paper", "d"),
     ],
 )
 def test_a_changed_quote_fails(verdicts, quote, item):
     assert verdicts(f'They say "{quote}" [{item}].') == [(item, "misquoted")]
+
+
+# The ways in which language models set a quote, Q, and its citation.
+STYLES = [
+    "## Evidence\n> Q [a]",
+    "**Evidence**\n> Q [a]",
+    "- Acme:\n  > Q [a]\n- Others",
+    "> Q [a] (enterprise)",
+    "> Q **[a]**",
+    "> Q (a)",
+    "> _Q_ [a]",
+    "> Q — Acme [a]",
+    "> **Acme:** Q [a]",
+    "> [a] Q",
+    "> Q\n> — Acme, enterprise [a]",
+    '> "Q"\n> — Acme, enterprise [a]',
+    '> "Q"\n>\n> — [a]',
+    '> *"Q"* — Acme, an enterprise customer who has been with us for years [a]',
+    '> "Q"\n\n— Acme [a]',
+    "> Q\n\nSource: [a]",
+    '- "Q"\n  - Source: [a]',
+    "*Q* [a]",
+    "‘Q’ — Acme [a]",
+    '"Q" **[a]**',
+    '"Q" `[a]`',
+    '"Q" (a)',
+    '"Q" [a](feedback://item/a)',
+    '"Q," said Acme [a].',
+    '[a]: "Q"',
+    'The "View delivery log" button is hidden: "Q" [a]',
+    '| Words | Item |\n|---|---|\n| "Q" | [a] |',
+    '| Item | Words |\n|---|---|\n| `a` | "Q" |',
+]
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_a_quote_is_found_and_judged_in_any_usual_style(verdicts, style):
+    assert verdicts(style.replace("Q", "I do not like the new editor")) == [("a", "verified")]
+    assert verdicts(style.replace("Q", "We will sue you today")) == [("a", "misquoted")]
+
+
+@pytest.mark.parametrize(
+    ("draft", "expected"),
+    [
+        ("> We will sue you.\n>\n> I do not like the new editor [a]", [("a", "misquoted")]),
+        ("> We will sue you today", [(None, "uncited")]),
+        ("> We will sue you today [z]", [("z", "unknown_item")]),
+        ("> It’s slow [a]\n> Support was kind [b]", [("a", "verified"), ("b", "verified")]),
+        ('> Sue you [a]\n> "Support was kind" [b]', [("a", "misquoted"), ("b", "verified")]),
+        ("> Support was kind [b][a]", [("b", "verified"), ("a", "misquoted")]),
+        ('> I clicked "Save" and it died [b]', [("b", "verified")]),
+        ('Called "total garbage" by Acme [a]', [("a", "misquoted")]),
+        ('"We will sue you.\n\nSupport was kind" [b]', [(None, "uncited"), ("b", "verified")]),
+        ('"Love this app!" [d] and "I like it" [d]', [("d", "verified")] * 2),
+        ("> **Note:** these are last week's figures", []),
+        ("The \"Save\" button fails [b], *as we feared*, and the customers' and users' [a] trust goes", []),
+        ("- [x] Ship it\n- [ ] See [the plan](plan.md)", []),
+    ],
+)
+def test_no_quote_goes_unchecked_and_nothing_else_is_taken_for_one(verdicts, draft, expected):
+    assert verdicts(draft) == expected
 
 
 def test_marks_and_dots_of_the_customers_own_are_part_of_the_quote(verdicts):
@@ -78,13 +145,13 @@ def test_marks_and_dots_of_the_customers_own_are_part_of_the_quote(verdicts):
 
 def test_a_quote_needs_a_stored_item(verdicts):
     draft = (
-        'One said "it is really slow". Another, "Support was kind" [b, a] [c], of the "Export all" button.'
+        'One said "it is really slow". Another, "Support was kind" [b, a] [z], of the "Export all" button.'
     )
     assert verdicts(draft) == [
         (None, "uncited"),
         ("b", "verified"),
         ("a", "misquoted"),
-        ("c", "unknown_item"),
+        ("z", "unknown_item"),
     ]
 
 
@@ -95,7 +162,9 @@ def test_strings_in_code_are_no_quotes_unless_they_cite(verdicts):
 
 
 def test_each_quote_knows_its_line():
-    found = find_citations('# Title\n\n- "one" [a]\n- "two\n  lines" [b]\n\nAnd "three" [c]')
+    found = find_citations(
+        '# Title\n\n- "one" [a]\n- "two\n  lines" [b]\n\nAnd "three" [c]', ITEMS.__contains__
+    )
     assert [(one.words, one.line) for one in found] == [("one", 2), ("two lines", 4), ("three", 6)]
 
 
@@ -113,10 +182,10 @@ def test_too_many_quotes_are_refused(verdicts):
 
 @given(st.text(st.sampled_from("ab not*_`\\<>&#~.…'-é中\n"), max_size=40).filter(lambda text: "a" in text))
 def test_a_whole_item_as_the_broker_cites_it_is_always_faithful(text):
-    (citation,) = find_citations(f'- "{inline_text(text)}" [a]')
+    (citation,) = find_citations(f'- "{inline_text(text)}" [a]', ITEMS.__contains__)
     assert is_faithful(citation.words, text)
 
 
 @given(st.text(st.sampled_from("\"“”„«»'‘’[]a >\n`\\|-"), max_size=60))
 def test_any_draft_can_be_read(draft):
-    assert all(0 <= one.line <= draft.count("\n") for one in find_citations(draft))
+    assert all(0 <= one.line <= draft.count("\n") for one in find_citations(draft, ITEMS.__contains__))
