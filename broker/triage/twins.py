@@ -85,7 +85,7 @@ def _lead_alike(sides: Sequence[list[set[str]]], uses: Counter[str]) -> bool:
     one, other = (Counter(root for roots in side for root in roots) for side in sides)
     return any(
         one[root] >= LEADING_SHARE * len(sides[0])
-        and other[root] >= LEADING_SHARE * len(sides[1])
+        and other[root] >= max(1, LEADING_SHARE * len(sides[1]))
         and one[root] + other[root] >= LEADING_SHARE * uses[root]
         for root in one
     )

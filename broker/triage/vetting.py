@@ -90,8 +90,8 @@ class _Vetter:
         # Likeness proves nothing of the asides of long reviews, which share their item's context.
         if fit == 1 or (whole and fit >= TIGHT_FIT):
             return True
-        # A complaint is put in several ways ("log in", "sign in"), so two words count for it.
-        complains = 2 * sum(passage.tone == "complaint" for passage in group) >= len(group)
-        if complains:  # and "sync" is a subject to complain of, however many others praise it
+        # A complaint is put in several ways ("log in", "sign in"), so two words count for it. So does
+        # a commonplace one: "sync" is a subject to complain of, however many others praise it.
+        if 2 * sum(passage.tone == "complaint" for passage in group) >= len(group):
             return has_subject(group, commonplace.scaled(0), leading=2)
         return has_subject(group, commonplace, leading=2 if whole else 1)

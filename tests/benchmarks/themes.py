@@ -150,12 +150,13 @@ def scale(options):
         with imported(many_texts(options.folder, count), "fast") as (db, cost):
             searches = [partial(search_items, db, query, limit=10, offset=0) for query in QUERIES]
             first, later = milliseconds(searches[0]), [milliseconds(search) for search in searches]
-            listing = milliseconds(partial(list_themes, db, limit=50))
+            listing = [milliseconds(partial(list_themes, db, limit=50)) for _ in range(3)]
             with tempfile.TemporaryDirectory() as folder:
                 one = run_import(write_texts(Path(folder, "one.jsonl"), ["My new card is bent."], "new-"))
         costs.append(cost)
         print(f"{count:,} items, fast: {cost}; one more item: {one}")
-        print(f"  ms (of CPU): first search {first}, then {', '.join(later)}; list_themes {listing}")
+        print(f"  ms (of CPU): first search {first}, then {', '.join(later)}")
+        print(f"  first list_themes {listing[0]}, then {', '.join(listing[1:])}")
     clock, cpu = costs[1].seconds / costs[0].seconds, costs[1].cpu_seconds / costs[0].cpu_seconds
     print(f"Ten times the items take {clock:.1f}× the time by the clock, {cpu:.1f}× by CPU")
 
