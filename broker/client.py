@@ -14,7 +14,7 @@ from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
 import anyio
-from anyio.abc import SocketAttribute, UNIXSocketStream
+from anyio.abc import SocketAttribute, SocketStream
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from broker import protocol
@@ -163,18 +163,22 @@ class Channel:
             raise BrokerUnavailable(
                 f"Cannot reach {self._home.review_socket} ({error.strerror}); run `feedback-broker doctor`."
             ) from None
-        return _Connection(await UNIXSocketStream.from_socket(connected))
+        # Not UNIXSocketStream, which raises in the event loop where a wait is cancelled as data arrives.
+        return _Connection(await SocketStream.from_socket(connected))
 
 
 class _Connection:
-    def __init__(self, stream: UNIXSocketStream) -> None:
+    def __init__(self, stream: SocketStream) -> None:
         self.stream = stream
         self._answers = BufferedByteReceiveStream(stream)
 
     def is_open(self) -> bool:
         """Between commands the broker is silent, so anything to read is the connection's end."""
+        descriptor = self.stream.extra(SocketAttribute.raw_socket).fileno()
+        if descriptor < 0:
+            return False
         poll = select.poll()
-        poll.register(self.stream.extra(SocketAttribute.raw_socket), select.POLLIN)
+        poll.register(descriptor, select.POLLIN)
         return not poll.poll(0)
 
     async def send(self, command: protocol.Command) -> None:

@@ -16,6 +16,8 @@ from tests.support.drafts import TICKETS
 
 SAMPLE = Path(__file__).parents[1] / "data" / "feedback.jsonl"
 
+SETTINGS = ("FEEDBACK_", "PATCHWORKMCP_", "PM_AGENT_DATA", "MCP_AUTH_TOKEN", "PUBLIC_URL")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -45,7 +47,7 @@ def anyio_backend():
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """Every test has a home of its own, and the embedder that needs no download."""
-    for name in [name for name in os.environ if name.startswith("FEEDBACK_")]:
+    for name in [name for name in os.environ if name.startswith(SETTINGS)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("FEEDBACK_BROKER_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("FEEDBACK_BROKER_EMBEDDER", "fast")

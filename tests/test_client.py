@@ -1,8 +1,14 @@
 import asyncio
+import os
+import select
+import signal
+from contextlib import aclosing
 
 import pytest
+from anyio.abc import SocketAttribute
 
-from broker.client import BrokerUnavailable, connect
+from broker import protocol
+from broker.client import BrokerUnavailable, Channel, connect
 from broker.testing import running_broker
 from tests.support.agents import ask, call, decision_of
 
@@ -29,3 +35,15 @@ async def test_one_client_serves_many_tasks_and_outlives_a_restart(broker, agent
             await pm.approve(ids[0])
         await broker.start()
         assert (await pm.next_request()).id == ids[0]
+
+
+async def test_a_wait_cancelled_as_its_answer_arrives_leaves_no_error_behind(broker, home):
+    async with aclosing(Channel(home)) as channel, channel.follow(protocol.Watch()) as updates:
+        await updates.receive()
+        receiving = asyncio.create_task(updates.receive())
+        await channel.status()  # by now it waits
+        os.kill((await channel.status()).pid, signal.SIGKILL)
+        select.select([updates.stream.extra(SocketAttribute.raw_socket)], [], [])
+        asyncio.get_running_loop().call_soon(receiving.cancel)
+        await asyncio.wait([receiving])
+        assert receiving.cancelled()
