@@ -77,7 +77,8 @@ class _Vetter:
             group = [passage for point in sample.tolist() for passage in self._piles[point]]
             commonplace = self._commonplace.scaled(len(sample) / len(members))
             if is_empty_praise(group, commonplace):
-                self.empty_praise[members] = [self._piles[point][0].tone == "praise" for point in members]
+                tones = [self._piles[point][0].tone for point in members.tolist()]
+                self.empty_praise[members] = np.array(tones) == "praise"
                 themes[members] = UNSORTED
             elif fits[theme] < min(STRAY_FIT * usual, SOUND_FIT):
                 if not has_subject(group, commonplace, leading=1, share=STRAY_SUBJECT_SHARE):
