@@ -1,6 +1,6 @@
 import json
 
-from broker.terminal.views.themes import sparkline
+from broker.terminal.theme_board import sparkline
 from tests.support.agents import ask
 from tests.support.terminal import DOWN, ENTER, ESCAPE, READY, TAB, open_terminal
 
