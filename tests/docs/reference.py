@@ -27,7 +27,8 @@ def table(header, rows):
 def command_blocks(context):
     command = context.command
     usage = " ".join([context.command_path, *command.collect_usage_pieces(context)]).replace(" [OPTIONS]", "")
-    records = filter(None, (option.get_help_record(context) for option in command.params))
+    options = [one for one in command.params if isinstance(one, click.Option)]
+    records = filter(None, (option.get_help_record(context) for option in options))
     yield f"## `{usage}`"
     yield inspect.cleandoc(command.help).replace("\b\n", "")
     yield table(
