@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 
@@ -15,6 +15,8 @@ COMMONPLACE_SHARE = 0.05
 MIN_TEXTS = 200
 # A store's commonest words are plain from this many of its texts.
 MAX_SAMPLED = 5000
+# In fewer texts, a name that this share of them have, and three at least, may be the product's.
+LIKELY_NAME_SHARE = 0.1
 # A name has its capital in mid-sentence in at least this share of the texts. Other words seldom do.
 NAMED_SHARE = 0.03
 # Another name with three letters in four the same is a slip for it, unless it is short enough for chance.
@@ -51,7 +53,7 @@ class Commonplace:
 def find_commonplace(texts: Iterable[str]) -> Commonplace:
     distinct = sorted(set(texts))
     if len(distinct) < MIN_TEXTS:
-        return Commonplace()
+        return _of_few(distinct)
     step = 1 + len(distinct) // MAX_SAMPLED
     sample = distinct[::step]
     sentences = [sentence for text in sample for sentence in sentences_of(text)]
@@ -64,3 +66,12 @@ def find_commonplace(texts: Iterable[str]) -> Commonplace:
     alike = (other for other in names if SequenceMatcher(None, name, other).ratio() >= SAME_SPELLING)
     slips = (other for other in alike if other != name and abs(len(other) - len(name)) <= 1)
     return Commonplace(uses, name, tuple(sorted(slips)) if len(name) >= MIN_MISSPELT else ())
+
+
+def _of_few(texts: Sequence[str]) -> Commonplace:
+    """A likely name is no subject of praise. It is still embedded, as it may be another product's."""
+    names = {stem(name.lower()) for text in texts for name in _NAME.findall(text)}
+    uses = Counter(root for text in texts for root in subject_stems(text) & names)
+    least = max(3, LIKELY_NAME_SHARE * len(texts))
+    # Counted as in a store large enough to tell, so that no group can claim one.
+    return Commonplace({root: n * MAX_SAMPLED // len(texts) for root, n in uses.items() if n >= least})

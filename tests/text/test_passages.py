@@ -85,6 +85,13 @@ def test_the_products_name_is_found_and_not_embedded():
     assert find_commonplace(["I use Acme daily"] * 200).product_name is None
 
 
+def test_in_a_small_file_the_likely_name_is_no_subject_of_praise():
+    texts = ["I love Acme", "We love Acme so much", "Best thing ever, Acme", "Acme is slow", "I love Slack"]
+    commonplace = find_commonplace(texts)
+
+    assert [split_passages(text, commonplace)[0].filler for text in texts] == [True, True, True, False, False]
+
+
 def test_a_keyboards_slip_for_the_name_counts_as_the_name():
     texts = [f"I use Quillnote for task{number}" for number in range(200)]
     commonplace = find_commonplace([*texts, "I like Quillmore, and Quicken too"])
