@@ -1,7 +1,9 @@
 """The two embedders. Both are safe to share between threads."""
 
+import os
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, chain, groupby, pairwise
 from typing import Protocol
 
@@ -26,7 +28,9 @@ MINILM_SHARE = 0.65
 # MiniLM was trained on texts of up to this many tokens.
 MINILM_MAX_TOKENS = 128
 # Larger batches are no faster on a CPU, and take more memory.
-MINILM_BATCH = 32
+MINILM_BATCH = 16
+# An import hands over some dozens of batches at a time, which keep no more threads than this busy.
+MINILM_MAX_THREADS = 8
 # WordLlama's vectors are long for rare words and short for "not", "why" and "still", which say what the
 # trouble is. Each is divided by this power of its length, which adds 0.01 to 0.05 of AMI on short texts.
 LEVELLING = 0.5
@@ -71,8 +75,8 @@ class MiniLM:
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
-        # Threads that spin between batches starve the rest of a small machine.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Batches side by side take half the time of one batch at a time on two threads.
+        options.intra_op_num_threads = 1
         try:
             self._tokenizer = Tokenizer.from_file(files.tokenizer).compile()
             self._model = onnxruntime.InferenceSession(
@@ -84,15 +88,15 @@ class MiniLM:
     def embed(self, texts: Sequence[str]) -> Matrix:
         limit = Truncation(MINILM_MAX_TOKENS)
         tokens = [e.ids for e in self._tokenizer.encode_batch(_plain(texts), padding=None, truncation=limit)]
-        rows: dict[int, Matrix] = {}
         # Texts of one length go together, so no time is spent on padding.
-        by_length = sorted(range(len(texts)), key=lambda index: len(tokens[index]))
-        for _, group in groupby(by_length, key=lambda index: len(tokens[index])):
-            indices = list(group)
-            for start in range(0, len(indices), MINILM_BATCH):
-                batch = indices[start : start + MINILM_BATCH]
-                rows.update(zip(batch, self._pooled([tokens[index] for index in batch]), strict=True))
-        return unit(np.stack([rows[index] for index in range(len(texts))]))
+        order = sorted(range(len(texts)), key=lambda index: len(tokens[index]))
+        batches = []
+        for _, group in groupby((tokens[index] for index in order), key=len):
+            alike = list(group)
+            batches += [alike[start : start + MINILM_BATCH] for start in range(0, len(alike), MINILM_BATCH)]
+        with ThreadPoolExecutor(min(MINILM_MAX_THREADS, os.cpu_count() or 1)) as pool:
+            rows = np.vstack(list(pool.map(self._pooled, batches)))
+        return unit(rows[np.argsort(order)])
 
     def _pooled(self, tokens: list[list[int]]) -> Matrix:
         ids = np.array(tokens, dtype=np.int64)
