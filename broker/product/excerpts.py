@@ -32,11 +32,11 @@ def is_stored_id(db: sqlite3.Connection, value: str) -> bool:
     return bool(db.execute(query, (value,)).fetchone()[0])
 
 
-def names_with_addresses(db: sqlite3.Connection) -> Iterator[str]:
-    """The stored ids and names that hold an @, each of which a tool might be given back."""
+def private_names(db: sqlite3.Connection) -> Iterator[str]:
+    """The stored ids and names that may be an address or a phone number, whose mask a tool can be given."""
     columns = [
         ("items", name) for name in ("id", "customer_id", "customer_name", "source", "customer_segment")
     ]
     for table, column in [*columns, ("accounts", "customer_id"), ("accounts", "name")]:
-        query = f"SELECT DISTINCT {column} FROM {table} WHERE {column} LIKE '%@%'"
+        query = f"SELECT DISTINCT {column} FROM {table} WHERE {column} GLOB '*@*' OR {column} GLOB '[0-9+(]*'"
         yield from (value for (value,) in db.execute(query))

@@ -7,26 +7,37 @@ import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from broker.product.excerpts import names_with_addresses
+from broker.product.excerpts import private_names
 from broker.text.credentials import credentials
 from broker.text.private_numbers import private_numbers
 
-MASK = re.compile(r"\[(?:email(?:-[a-z2-7]{8})?|phone|card|iban|secret)\]")
+MASK = re.compile(r"\[(?:(?:email|phone)(?:-[a-z2-7]{8})?|card|iban|secret)\]")
 # Five bytes give 100,000 addresses about one chance in 200 that any two share a mask.
 _TAG_BYTES = 5
 
 # Scripts that are written without spaces are left out, or a mask would swallow the sentence around it.
 _LETTER = r"A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u052f"
 _NAME = rf"{_LETTER}0-9_"
-_AT = r"(?:[@＠]|%40| ?[\[(]at[\])] ?)"
-_DOT = r"(?:\.| ?[\[(]dot[\])] ?)"
+_AT = r"(?:\\?[@＠]|%40|&#0?64;|&#x40;| ?[\[(](?i:at)[\])] ?)"
+# After ".com", a capital begins the next sentence.
+_DOT = r"(?:\\?\.(?!(?<=\.com\.)[A-Z][a-z]{2})| ?[\[(](?i:dot)[\])] ?)"
 _HAS_AT = re.compile(_AT)
 _EMAIL = re.compile(
-    rf"(?<![{_NAME}])[{_NAME}](?:[{_NAME}.+-]|\\_|'(?=\w)|%2[Bb]){{0,128}}{_AT}"
+    rf"(?<![{_NAME}])(?!git@[\w.-]+:\w)[{_NAME}](?:[{_NAME}.+-]|\\_|'(?=\w)|%2[Bb]){{0,128}}{_AT}"
     rf"(?:(?:[{_LETTER}0-9-]{{1,63}}{_DOT}){{1,8}}"
     rf"(?!(?:png|jpe?g|gif|svg|webp)\b)[{_LETTER}]{{2,24}}"  # logo@2x.png is a file
-    rf"|[{_LETTER}0-9.-]{{0,63}}?(?=…|\.\.\.))"  # an address that was cut short
+    rf"|[{_LETTER}0-9.-]{{0,63}}?(?=…|\.\.\.)"  # an address that was cut short
+    r"|(?i:gmail|hotmail|yahoo|outlook|icloud)(?:,com)?\b)"  # or mistyped
 )
+# With spaces, "at" is also a word and @ a mention, so these need a "dot" or words that announce an address.
+_SPACED_EMAIL = re.compile(
+    r"(?:\b(?:e-?mail(?: address)?(?: is|:)|(?:mail|reach|contact|write to) (?:me|us) (?:at|on)) "
+    r"|(?<![\w.+-])(?=[\w.+-]{1,64} (?:at [\w-]+ dot (?:com|org|net|edu|co|io)\b|@ (?:g|hot)mail\b)))"
+    r"(?P<address>(?!(?:not|still|hosted|now|also)\b)[\w.+-]{1,64}(?: @ ?|@ | at )[\w-]{1,63}"
+    r"(?:(?:\.| dot )[a-z]{2,24}){1,3})\b",
+    re.IGNORECASE,
+)
+_HAS_SPACED_AT = re.compile(r"@| at [\w-]+(?:\.\w| dot )", re.IGNORECASE)
 
 
 class Span(NamedTuple):
@@ -42,9 +53,9 @@ def redact(text: str) -> str:
 
 def unmasked(db: sqlite3.Connection, argument: str) -> str:
     """The stored id or name that an agent knows only by its mask; anything else comes back as it is."""
-    if "[email-" not in argument:
+    if "[email-" not in argument and "[phone-" not in argument:
         return argument
-    return next((name for name in names_with_addresses(db) if redact(name) == argument), argument)
+    return next((name for name in private_names(db) if redact(name) == argument), argument)
 
 
 def private_spans(text: str, spare: Callable[[str], bool] | None = None) -> list[Span]:
@@ -61,6 +72,9 @@ def private_spans(text: str, spare: Callable[[str], bool] | None = None) -> list
             spans.append(span)
         elif span.end > spans[-1].end:
             spans[-1] = spans[-1]._replace(end=span.end)
+    if spans == [Span(0, len(text), "[phone]")]:
+        # A number that is a whole value is someone's id, as in an export of chats.
+        return [Span(0, len(text), _own_mask("phone", text))]
     return spans
 
 
@@ -86,10 +100,14 @@ def cut_short(masked: str, length: int) -> str:
 
 
 def _addresses(text: str) -> Iterator[Span]:
-    if not _HAS_AT.search(text):
-        return
-    for match in _EMAIL.finditer(text):
-        # An address is often a customer's id, so each gets a mask of its own.
-        address = match[0].replace("\\", "").lower().encode()
-        tag = base64.b32encode(hashlib.sha256(address).digest()[:_TAG_BYTES]).decode().lower()
-        yield Span(match.start(), match.end(), f"[email-{tag}]")
+    # An address is often a customer's id, so each gets a mask of its own.
+    if _HAS_AT.search(text):
+        yield from (Span(*match.span(), _own_mask("email", match[0])) for match in _EMAIL.finditer(text))
+    if _HAS_SPACED_AT.search(text):
+        for match in _SPACED_EMAIL.finditer(text):
+            yield Span(*match.span("address"), _own_mask("email", match["address"]))
+
+
+def _own_mask(kind: str, private: str) -> str:
+    digest = hashlib.sha256(private.replace("\\", "").lower().encode()).digest()
+    return f"[{kind}-{base64.b32encode(digest[:_TAG_BYTES]).decode().lower()}]"

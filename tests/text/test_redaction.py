@@ -26,6 +26,48 @@ PRIVATE = [
     ("Essayez le {}.", "06 39 98 12 34", "phone"),
     ("Call me back on {}!", "4155550123", "phone"),
     ("Phone: {}", "555-0123", "phone"),
+    ("Thanks,\nDana\nM: {}", "4155550123", "phone"),
+    ("Thanks,\nDana\n{}", "4155550123", "phone"),
+    ("Mob: {}", "98765 43210", "phone"),
+    ("Teléfono: {}", "612 345 678", "phone"),
+    ("Phone #{}", "4155550123", "phone"),
+    ("{} is my number", "4155550123", "phone"),
+    ("I changed my phone number from {0} to {0}", "4155550123", "phone"),
+    ("The code sent to {} never came", "4155550123", "phone"),
+    ("Try {0}/{0},{0}", "415-555-0123", "phone"),
+    ("My login id is {}", "415-555-0123", "phone"),
+    ("Try {}", "(415)5550123", "phone"),
+    ("Try {}", "+1 415 - 555 - 0123", "phone"),
+    ("Try {}", "+49 30/12345678", "phone"),
+    ("Try {}", "(11) 91234-5678", "phone"),
+    ("番号は{}です", "０９０－１２３４－５６７８", "phone"),
+    ("See https://wa.me/{}", "14155550123", "phone"),
+    ("It gave an error {} declined", "4111 1111 1111 1111", "card"),
+    ("Use {}-12/27", "4111111111111111", "card"),
+    ("Use {} there", "4111 1111\n1111 1111", "card"),
+    ("Use {} there", "3782 8224 6310 005", "card"),
+    ("Pay {} now", "de89 3704 0044 0532 0130 00", "iban"),
+    ("It is {}.Please help", "dana@example.com", "email"),
+    ("It is {}!", "dana&#64;example.com", "email"),
+    ("It is {} now", "dana@gmail", "email"),
+    ("It is {} now", "dana at example dot com", "email"),
+    ("My email is {}, thanks", "dana @ example.com", "email"),
+    ("User: dana\nPassword: {}\nThanks", "Swordfish", "secret"),
+    ("**Password:** {} fails", "Hunter22", "secret"),
+    ("Password:\n{}", "123abc", "secret"),
+    ("The password for admin is now {}.", "Müller2024", "secret"),
+    ("Passwort - {}", "Hunter22", "secret"),
+    ('My password is "{}".', "correct horse battery", "secret"),
+    ("DB_PASS={}", "hunter22", "secret"),
+    ("curl -u admin:{} localhost", "swordfish", "secret"),
+    ("postgres://app:{}@localhost/db", "p@ss", "secret"),
+    ("My API key ({}) stopped", FILLER, "secret"),
+    ("token:\n```\n{}\n```", FILLER, "secret"),
+    ("Cookie: session={}", FILLER, "secret"),
+    ("https://example.com/reset-password/{}", FILLER, "secret"),
+    ("https://example.com/login?code={}", FILLER, "secret"),
+    ("The license key {} fails", "ABCD-EFGH-IJKL-MNOP", "secret"),
+    ("My SSN is {}.", "078-05-1120", "secret"),
     ("You charged {} twice", "4111 1111 1111 1111", "card"),
     ("You charged {} 12/27", "5555-5555-5555-4444", "card"),
     ("In 2024 {} failed", "4242 4242 4242 4242", "card"),
@@ -65,6 +107,16 @@ HARMLESS = [
     "The password is incorrect. Password: required. The token is expired, the key is consistency.",
     "I reset my password 3times, the password 12-character rule is silly, and pin 100s of songs",
     "The key was &#34;jumping in&#34;, and the token (2026) is a token gesture",
+    "Let me pin 500 songs, or pin 2024 reports",
+    "My password 1Password made fails: password is wrong...2nd time, password is case_sensitive",
+    'It says Password: "incorrect", and password reset/2FA is broken on the password Windows10 saved',
+    "Password: required\nPassword: ********\nRe: password: trouble",
+    "The key Ctrl+Shift+F12, sort key: created_at_2026, token ERR_TOKEN_EXPIRED_401, Basic plan_2026_annual",
+    "The API call 1234567 failed for tiers 200-500-1000 on Trello card 1234567890123",
+    "I called about order 4155550123, and on my phone the total is 123456789 rows",
+    "Order number:\n4155550123",
+    "git@github.com:org/repo.git, my @gmail.com address, and our email is hosted at example.com",
+    "https://example.com/help/reset-password/360012-how-to-reset-it and /?code=SUMMER26",
     "A risk-assessment-for-everyone and sk-learn-compatible-estimators",
 ]
 
@@ -83,6 +135,12 @@ def test_dates_versions_amounts_and_ids_are_left_alone(text):
 def test_each_address_has_a_mask_of_its_own_whatever_its_case():
     assert redact("Dana@Example.com") == redact("dana@example.com") != redact("dan@example.com")
     assert MASK.fullmatch(redact("dana@example.com"))
+
+
+def test_a_phone_number_that_is_a_whole_value_has_a_mask_of_its_own():
+    masks = {redact(number) for number in ("+14155550123", "+14155550199")}
+    assert len(masks) == 2
+    assert all(MASK.fullmatch(mask) and redact(mask) == mask for mask in masks)
 
 
 def test_a_cut_through_an_address_shows_none_of_it():
