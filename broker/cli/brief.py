@@ -42,7 +42,8 @@ def brief_command(
     home = Home()
     redacts = load_settings(home).redact
     with corrected_store(home) as db:
-        brief = weekly_brief(db, Masker(db, on=redacts), as_of=as_of.date() if as_of else None, days=days)
+        last_day = as_of.date() if as_of else None
+        brief = weekly_brief(db, Masker(db, on=redacts), as_of=last_day, days=days, limit=10**9)
     if as_json:
         print_json(brief.model_dump(mode="json"))
     elif output or format_name:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from broker.product.account_rows import Account
@@ -14,14 +15,18 @@ from broker.triage.records import Reach
 
 _Value = TypeVar("_Value")
 
-_CHURNED = word_set("churned churn cancelled canceled former lost expired inactive closed terminated")
+_CHURNED = word_set("churned churn cancelled canceled former lost expired inactive closed terminated ex")
+# Beside one of these, such a word means a customer who is still there: "closed won", "churn risk".
+_STAYING = word_set("won risk not non never no likely may will to pending active reactivated back saved")
+_LEGAL_FORMS = word_set("inc llc llp ltd limited corp corporation co company plc gmbh ag sa bv pty")
 # An address at one of these says nothing of where its owner works.
 _SHARED_DOMAIN = re.compile(
     r"(?:gmail|googlemail|outlook|hotmail|live|msn|yahoo|ymail|icloud|me|mac|aol|proton|protonmail|pm|gmx|web"
     r"|mail|yandex|qq|163|126|naver|fastmail|hey|zoho)(?:\.com?)?\.[a-z]{2,3}|privaterelay\.appleid\.com"
 )
+_WORD = re.compile(r"[^\W_]+")
 _ADDRESS = re.compile(r"[\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+")
-_DOMAIN = re.compile(r"(?:https?://)?(?:www\.)?([\w-]+(?:\.[\w-]+)+)/?")
+_DOMAIN = re.compile(r"(?:https?://)?(?:www\.)?([\w-]+(?:\.[\w-]+)+)(?:[/?]\S*)?")
 _CONTACT_COLUMN = re.compile(r"mail|domain|website", re.IGNORECASE)
 _STAFF_COLUMN = re.compile(
     r"agent|assign|owner|admin|support|staff|manager|(?<![a-z])(?:b?cc|to|rep|csm)(?![a-z])", re.IGNORECASE
@@ -42,7 +47,7 @@ class Customer:
 
     @property
     def churned(self) -> bool:
-        return self.status in _CHURNED
+        return _is_churned(self.status or "")
 
     @property
     def title(self) -> str:
@@ -114,6 +119,7 @@ class _Listed:
         self._by_folded_id = _unique((account.customer_id, customer) for account, customer in pairs)
         self._by_domain = _unique((account.domain, customer) for account, customer in pairs)
         self._by_name = _unique((account.name, customer) for account, customer in pairs)
+        self._by_bare_name = _unique((_bare(account.name or ""), customer) for account, customer in pairs)
 
     def find(self, clues: _Clues) -> Customer | None:
         customer_id, name = clues.signature.customer_id or "", clues.signature.name or ""
@@ -125,7 +131,21 @@ class _Listed:
             if customer := self._by_domain.get(domain):
                 return customer
             domain = domain.partition(".")[2]
-        return self._by_name.get(name.casefold())
+        return self._by_name.get(name.casefold()) or self._by_bare_name.get(_bare(name))
+
+
+@lru_cache(maxsize=256)
+def _is_churned(status: str) -> bool:
+    words = set(_WORD.findall(status.casefold()))
+    return bool(words & _CHURNED) and not words & _STAYING
+
+
+def _bare(name: str) -> str:
+    """A company's name without its punctuation and legal form, which two systems seldom spell alike."""
+    words = _WORD.findall(name.casefold().replace(".", ""))
+    while len(words) > 1 and words[-1] in _LEGAL_FORMS:
+        words.pop()
+    return " ".join(words)
 
 
 def _own_customers(clues: Sequence[_Clues]) -> dict[str | None, Customer]:

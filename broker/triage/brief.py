@@ -185,6 +185,12 @@ def _period_warnings(
         )
     if not earlier:
         yield f"There is no earlier {noun} to compare with, so no theme can be called new, rising or falling."
+        # One mistyped year is enough to carry the default period away from all the rest.
+        if before := [day for day in census.volume if day < period[0]]:
+            yield (
+                f"The last item before it is dated {_date(max(before))}. If the later dates are wrong, "
+                "end the brief on that day."
+            )
         return
     if len(earlier) < SHORT_HISTORY:
         yield f"Only {counted(len(earlier), f'earlier {noun}')} to compare with: only a large change shows."

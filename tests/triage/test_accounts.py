@@ -72,3 +72,19 @@ def test_a_domain_that_two_accounts_share_names_neither():
     accounts = [Account(one, "acme.example", arr=10) for one in "ab"]
     reach = reach_of(voices([row("ann@acme.example")], accounts))
     assert (reach.revenue, reach.unmatched_items) == (None, 1)
+
+
+def test_a_status_of_several_words_is_read_by_its_sense():
+    gone = ["former_customer", "churned_price", "closed_lost", "ex-customer", "trial_expired"]
+    staying = ["closed_won", "churn_risk", "likely_to_churn", "not_churned", "customer", "trial"]
+    found = voices([row(status, status=status) for status in gone + staying])
+    assert [voice.customer.status for voice in found if voice.customer.churned] == gone
+
+
+def test_a_name_joins_whatever_its_legal_form_unless_two_accounts_could_be_meant():
+    names = ["Initech Inc", "Birch Ltd", "Birch GmbH"]
+    accounts = [Account(name, None, name) for name in names] + [Account("a", "acme.example", "Acme")]
+    rows = [row(name=name) for name in ("Initech, Inc.", "initech", "Birch GmbH", "Birch")]
+    found = voices([*rows, row(website="https://acme.example/en/home")], accounts)
+    titles = [voice.customer.matched and voice.customer.title for voice in found]
+    assert titles == ["Initech Inc", "Initech Inc", "Birch GmbH", False, "Acme"]

@@ -60,6 +60,11 @@ def test_other_weeks_say_what_they_lack(db, themes):
     assert all("No item is dated" in warned(day) for day in (datetime.date.min, datetime.date.max))
 
 
+def test_a_mistyped_year_is_pointed_out(db, store):
+    store([*story(), Item("typo", "The export fails", date=datetime.date(2062, 6, 28))])
+    assert f"The last item before it is dated {LAST_DAY}" in " ".join(brief_of(db).warnings)
+
+
 def test_undated_feedback_gets_its_critical_items_and_no_trend(db, store):
     store([replace(item, date=None) for item in story()])
     brief = brief_of(db)
