@@ -4,10 +4,11 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 
 from broker.errors import BrokerError
 from broker.product.roadmap import FEATURES, METRICS, STAGES, Feature, Metric
-from broker.studio.features import choices, find_feature, find_owner, stored_features
+from broker.studio.features import choices, find_feature, find_owner, owners_of, stored_features
 from broker.studio.records import Adoption, Roadmap, RoadmapFeature, Unit
 from broker.studio.sql_tables import import_advice
 from broker.text.words import fold
@@ -19,7 +20,7 @@ def roadmap(db: sqlite3.Connection, owner: str | None, *, limit: int, offset: in
     features = stored_features(db)
     if owner:
         owner = find_owner(features, owner)
-        features = [feature for feature in features if fold(feature.owner or "") == fold(owner)]
+        features = [feature for feature in features if fold(owner) in map(fold, owners_of(feature))]
     rows = [
         RoadmapFeature(
             id=f.id, title=f.title, stage=f.stage or NO_STAGE, owner=f.owner, target_release=f.target_release
@@ -37,10 +38,18 @@ def adoption(db: sqlite3.Connection, asked: str, *, limit: int, offset: int) -> 
     metrics = METRICS.read(db)
     if not metrics:
         raise BrokerError(f"No metrics are stored; {import_advice('metrics')}.")
+    stored = FEATURES.read(db)
+    # A sheet of metrics often calls a feature by its title, or by its id in another case.
+    ids = {fold(one.title): one.id for one in stored} | {fold(one.id): one.id for one in stored}
+    ids |= {one.id: one.id for one in stored}
+    metrics = [
+        replace(one, feature_id=ids.get(one.feature_id) or ids.get(fold(one.feature_id), one.feature_id))
+        for one in metrics
+    ]
     # Metrics can be charted before their features are imported.
     features = {metric.feature_id: Feature(metric.feature_id, metric.feature_id) for metric in metrics}
     measured = list(features)
-    features |= {feature.id: feature for feature in FEATURES.read(db)}
+    features |= {feature.id: feature for feature in stored}
     feature = find_feature(list(features.values()), asked)
     weeks = _in_order([metric for metric in metrics if metric.feature_id == feature.id])
     if not weeks:

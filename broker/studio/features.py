@@ -14,6 +14,7 @@ from broker.text.words import fold
 # An error names this many choices at most, to stay one readable sentence.
 NAMED_CHOICES = 20
 _NAME_LENGTH = 80
+_BETWEEN_OWNERS = re.compile(r"[;|\n]| (?:[&+/]|and) ")
 
 
 def stored_features(db: sqlite3.Connection) -> list[Feature]:
@@ -41,7 +42,7 @@ def find_feature(features: Sequence[Feature], asked: str) -> Feature:
 
 def find_owner(features: Sequence[Feature], asked: str) -> str:
     """The owner as the file spells them. A username such as dana, dana.reyes or dreyes finds Dana Reyes."""
-    owners = {fold(feature.owner): feature.owner for feature in reversed(features) if feature.owner}
+    owners = {fold(owner): owner for feature in reversed(features) for owner in owners_of(feature)}
     wanted = fold(asked)
     found = [owner for key, owner in owners.items() if wanted in (key, fold(redact(owner)))] or [
         owner for owner in owners.values() if "".join(_name_parts(asked)) in _usernames(owner)
@@ -51,6 +52,16 @@ def find_owner(features: Sequence[Feature], asked: str) -> str:
     problem = "Several owners match" if found else "No feature has the owner"
     named = f"choose from {choices(sorted(found or owners.values()), asked)}, or " if owners else ""
     raise BrokerError(f"{problem} {asked[:_NAME_LENGTH]!r}; {named}leave `owner` out for all features.")
+
+
+def owners_of(feature: Feature) -> list[str]:
+    """A cell can name several. A comma parts whole names, and not the halves of "Reyes, Dana"."""
+    owners = []
+    for names in _BETWEEN_OWNERS.split(feature.owner or ""):
+        parts = [part.strip() for part in names.split(",")]
+        are_whole = len(parts) > 2 or all(" " in part or "@" in part or part.islower() for part in parts)
+        owners += parts if are_whole else [names.strip()]
+    return list(filter(None, owners))
 
 
 def choices(names: Sequence[str], asked: str) -> str:

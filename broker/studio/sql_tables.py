@@ -38,6 +38,7 @@ _TITLE = SqlColumn("title", "TEXT")
 _FEATURE_ID = SqlColumn("feature_id", "TEXT", "features.id")
 _DAY = "YYYY-MM-DD"
 _AS_GIVEN = "As the file gives it: 42% may be 42 or 0.42"
+_STATUS = "As the file gives it, such as active, churned or trial"
 _MEMBERS = "FROM memberships WHERE theme = t.number"
 
 TABLES = (
@@ -92,7 +93,7 @@ TABLES = (
             SqlColumn("customer_id", "TEXT"),
             SqlColumn("customer_name", "TEXT"),
             SqlColumn("customer_segment", "TEXT", "As the item's own file gives it; see accounts too"),
-            SqlColumn("customer_status", "TEXT", "active, churned or trial"),
+            SqlColumn("customer_status", "TEXT", _STATUS),
             SqlColumn("revenue", "REAL", "The customer's, repeated on each item, so do not sum it by item"),
             SqlColumn("theme_id", "TEXT", "The main theme; null where the item is unsorted", "t.id"),
             SqlColumn("severity", "TEXT", "critical, high, medium or low"),
@@ -123,10 +124,11 @@ TABLES = (
     SqlTable(
         "accounts", "One row for each customer account", "accounts", import_advice("accounts"),
         (
-            SqlColumn("customer_id", "TEXT", "feedback.customer_id"),
+            SqlColumn("customer_id", "TEXT", "feedback.customer_id; analyze_feedback also joins by domain"),
+            SqlColumn("domain", "TEXT"),
             SqlColumn("name", "TEXT"),
             SqlColumn("segment", "TEXT"),
-            SqlColumn("status", "TEXT", "active, churned or trial"),
+            SqlColumn("status", "TEXT", _STATUS),
             SqlColumn("arr", "REAL", "Annual recurring revenue"),
         ),
     ),

@@ -6,7 +6,7 @@ from broker.protocol import Content
 from broker.triage import records
 from broker.triage.analysis import Analysis
 from broker.triage.drafts import statement_markdown
-from broker.triage.markdown import inline_text
+from broker.triage.markdown import inline_text, markdown_table
 from broker.triage.standing import amount, asker_line, reach_lines, trend_line
 from broker.triage.wording import counted
 
@@ -15,7 +15,7 @@ _SEVERITIES: tuple[records.Severity, ...] = ("critical", "high", "medium", "low"
 
 def theme_list(listed: records.ThemeList) -> Content:
     title = f"{counted(listed.total, 'theme')} in {counted(listed.item_count, 'item')}"
-    table = _table(
+    table = markdown_table(
         ["Theme", "Label", "Items", "Accounts", "Revenue", "Trend", "Kind", "Keywords", "Typical item"],
         [
             [t.theme_id, t.label, t.size, t.accounts, amount(t.revenue), t.trend, t.kind,
@@ -58,6 +58,7 @@ def theme_figures(theme: records.ThemeDetail) -> list[str]:
 
 def theme_detail(theme: records.ThemeDetail) -> Content:
     frequency, dates = theme.frequency, theme.frequency.date_range
+    weekly = ", ".join(f"{week.items:,} of {week.all_items:,}" for week in theme.weeks)
     facts = [
         f"A {theme.kind} of {counted(theme.size, 'item')}, {frequency.percent_of_dataset:g}% of all feedback",
         f"Keywords: {', '.join(theme.keywords)}",
@@ -68,6 +69,7 @@ def theme_detail(theme: records.ThemeDetail) -> Content:
         dates.earliest and f"Dates: {dates.earliest} to {dates.latest}",
         frequency.average_rating and f"Average rating: {frequency.average_rating:.1f} of 5",
         f"Trend: {trend_line(theme.trend, theme.trend_figures)}",
+        theme.weeks and f"Items a week, to {theme.weeks[-1].last_day}: {weekly}",
         *reach_lines(theme),
         *theme.bias_warnings,
     ]
@@ -96,7 +98,7 @@ def analysis(group_by: str, found: Analysis) -> Content:
         "analyze_feedback",
         f"{counted(found.item_count, 'item')} by {group_by}",
         _bullets([*reach_lines(found.overall), *found.bias_warnings]),
-        _table([group_by.capitalize(), *header], rows),
+        markdown_table([group_by.capitalize(), *header], rows),
         f"## Near-duplicates ({len(found.near_duplicates)} of {counted(found.near_duplicates_total, 'set')})",
         _bullets(
             f"{counted(one.count, 'item')} ({', '.join(one.feedback_ids)}): {one.text}"
@@ -122,8 +124,12 @@ def severity_summary(summary: records.SeveritySummary) -> Content:
         "severity_summary",
         f"Severity of {counted(summary.total, 'item')}",
         _counts(summary.by_severity.items()),
-        _table(["Source", *levels], [row(source, counts) for source, counts in summary.by_source.items()]),
-        _table(["Theme", *levels], [row(f"{t.theme_id} {t.label}", t.counts) for t in summary.by_theme]),
+        markdown_table(
+            ["Source", *levels], [row(source, counts) for source, counts in summary.by_source.items()]
+        ),
+        markdown_table(
+            ["Theme", *levels], [row(f"{t.theme_id} {t.label}", t.counts) for t in summary.by_theme]
+        ),
         "## The worst items",
         _items(summary.worst),
     )
@@ -159,9 +165,3 @@ def _counts(counts: Iterable[tuple[str, int]]) -> str:
 
 def _bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {inline_text(line)}" for line in lines)
-
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    rule = ["--:" if rows and isinstance(rows[0][column], int) else "---" for column in range(len(header))]
-    cells = [[inline_text(str(cell)).replace("|", "\\|") for cell in row] for row in rows]
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *cells])

@@ -1,11 +1,11 @@
 """Studio results as the PM sees them in Activity, in Markdown, with bars drawn in text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from broker.protocol import Content
 from broker.studio import records
-from broker.triage.markdown import inline_text
+from broker.triage.markdown import inline_text, markdown_table
 from broker.triage.wording import counted
 
 # Two bars and their figures still fit beside the list on a screen of 80 columns.
@@ -24,14 +24,14 @@ def passages(found: records.PassageResults) -> Content:
 
 
 def description(data: records.DataDescription) -> Content:
-    table = _table(["Table", "Rows"], ([table.name, table.row_count] for table in data.tables))
+    table = markdown_table(["Table", "Rows"], ([table.name, table.row_count] for table in data.tables))
     return _content("describe_data", f"The SQL tables, for {data.username}", table)
 
 
 def query(sql: str, result: records.QueryResult) -> Content:
     title = f"SQL: {counted(result.row_count, 'row')}{', truncated' if result.truncated else ''}"
     rows = (["NULL" if value is None else value for value in row] for row in result.rows)
-    return _content("run_sql", title, _fenced(sql), _table(result.columns, rows), *result.warnings)
+    return _content("run_sql", title, _fenced(sql), markdown_table(result.columns, rows), *result.warnings)
 
 
 def roadmap(chart: records.Roadmap) -> Content:
@@ -41,8 +41,8 @@ def roadmap(chart: records.Roadmap) -> Content:
     return _content(
         "chart_roadmap",
         f"Roadmap ({chart.scope}): {counted(chart.total, 'feature')}",
-        _table(["Stage", "Features", ""], bars),
-        _table(["Stage", "Feature", "Owner", "Release"], features),
+        markdown_table(["Stage", "Features", ""], bars),
+        markdown_table(["Stage", "Feature", "Owner", "Release"], features),
     )
 
 
@@ -50,12 +50,14 @@ def adoption(chart: records.Adoption) -> Content:
     series = _series(chart.adoption, chart.adoption_unit), _series(chart.retention, chart.retention_unit)
     rows = ([week, *adopted, *retained] for week, adopted, retained in zip(chart.weeks, *series, strict=True))
     title = f"Adoption of {chart.feature}: {counted(len(chart.weeks), 'week')}"
-    return _content("chart_feature_adoption", title, _table(["Week", "Adoption", "", "Retention", ""], rows))
+    return _content(
+        "chart_feature_adoption", title, markdown_table(["Week", "Adoption", "", "Retention", ""], rows)
+    )
 
 
 def form(shown: records.FeedbackForm) -> Content:
     rows = ([note.feature, note.sentiment, note.author, note.note] for note in shown.recent)
-    notes = _table(["Feature", "Sentiment", "By", "Note"], rows) if shown.recent else "No notes yet."
+    notes = markdown_table(["Feature", "Sentiment", "By", "Note"], rows) if shown.recent else "No notes yet."
     return _content("feedback_form", f"Feedback form for {counted(shown.total, 'feature')}", notes)
 
 
@@ -90,9 +92,3 @@ def _content(tool: str, title: str, *blocks: str) -> Content:
 def _fenced(text: str) -> str:
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}\n{text}\n{fence}"
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [[inline_text(str(cell)).replace("|", "\\|") for cell in row] for row in [header, *rows]]
-    lines.insert(1, ["---"] * len(header))
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -91,7 +91,7 @@ def add_triage_tools(server: BrokerServer, review: Review) -> None:
     async def get_theme(
         ctx: ToolContext, theme_id: ThemeId, limit: Limit = 10, offset: Offset = 0
     ) -> Annotated[CallToolResult, _ThemeDetail]:
-        """Get one theme's figures, some varied quotes, and a page of its items and of who asked.
+        """Get one theme's figures, weekly counts, varied quotes, and a page of its items and of who asked.
 
         Call it to understand a theme before you draft about it.
         """

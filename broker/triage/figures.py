@@ -1,5 +1,6 @@
 """A theme's figures: who raised it, how often, and how severely."""
 
+import datetime
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -11,7 +12,11 @@ from broker.product.items import count_items
 from broker.product.themes import SizedTheme
 from broker.triage.census import Census
 from broker.triage.ratings import as_stars, rating_share
-from broker.triage.records import DateRange, Frequency, SegmentCount, Severity
+from broker.triage.records import DateRange, Frequency, SegmentCount, Severity, Week
+from broker.triage.trends import by_period
+
+# As many as a trend is judged against. A year of them would push a result past 20,000 characters.
+LISTED_WEEKS = 12
 
 
 def who_raised(census: Census, theme: int) -> list[SegmentCount]:
@@ -29,6 +34,18 @@ def frequency_of(db: sqlite3.Connection, sized: SizedTheme) -> Frequency:
         date_range=date_range(db, number),
         average_rating=average_rating(tallies.ratings(db, number)),
     )
+
+
+def weekly_counts(census: Census, theme: int, most: int = LISTED_WEEKS) -> list[Week]:
+    """The latest weeks, oldest first. They end on the newest item's day, so the last is a whole week."""
+    if not (newest := census.newest_day):
+        return []
+    weeks = min(most, (newest - min(census.volume)) // 7 + 1)
+    own, everything = (by_period(daily, newest, 7, weeks) for daily in (census.daily[theme], census.volume))
+    return [
+        Week(last_day=datetime.date.fromordinal(newest - 7 * ago), items=own[ago], all_items=everything[ago])
+        for ago in reversed(range(weeks))
+    ]
 
 
 def average_rating(ratings: Iterable[tuple[float | None, int | None]]) -> float | None:

@@ -1,6 +1,7 @@
 """Customers' words inside a Markdown document."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 # Only what could act in the middle of a line is escaped; the caller never starts a line with these words.
 _ACTIVE = re.compile(
@@ -17,8 +18,18 @@ _ACTIVE = re.compile(
     """,
     re.VERBOSE,
 )
+_FIGURE = re.compile(r"-?\d[\d,]*(?:\.\d+)?%?")
+_BLANKS = ("", "–", "NULL")
 
 
 def inline_text(text: str) -> str:
     """The words on one line, escaped so that they render as they were written."""
     return _ACTIVE.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Every cell is text, whatever it holds. A column of figures is set to the right."""
+    lines = [[inline_text(str(cell)).replace("|", "\\|") for cell in row] for row in [header, *rows]]
+    columns = ([row[place] for row in lines[1:] if row[place] not in _BLANKS] for place in range(len(header)))
+    lines.insert(1, ["--:" if cells and all(map(_FIGURE.fullmatch, cells)) else "---" for cells in columns])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -101,6 +101,12 @@ class TrendFigures(BaseModel):
     expected: float = Field(description="How many its earlier share would have given")
 
 
+class Week(BaseModel):
+    last_day: datetime.date
+    items: int = Field(description="The theme's")
+    all_items: int = Field(description="All of the feedback, to judge its share by")
+
+
 class Asker(BaseModel):
     """A customer who raised a theme."""
 
@@ -120,6 +126,7 @@ class ThemeDetail(Reach, Theme):
     who: list[SegmentCount]
     frequency: Frequency
     trend_figures: TrendFigures | None
+    weeks: list[Week] = Field(description="Up to the latest 12, oldest first; undated items are in none")
     bias_warnings: list[str]
     by_severity: dict[Severity, int]
     quotes: list[Quote]

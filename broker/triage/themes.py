@@ -19,7 +19,7 @@ from broker.triage.askers import askers_of
 from broker.triage.bias import theme_warnings
 from broker.triage.census import Census, take_census
 from broker.triage.evidence import choose_quotes
-from broker.triage.figures import frequency_of, severity_counts, who_raised
+from broker.triage.figures import frequency_of, severity_counts, weekly_counts, who_raised
 from broker.triage.items import item_view, require_items
 from broker.triage.records import Theme, ThemeDetail, ThemeList
 
@@ -61,6 +61,7 @@ def get_theme(db: sqlite3.Connection, theme_id: str, *, limit: int, offset: int)
         who=who_raised(census, number),
         frequency=frequency_of(db, sized),
         trend_figures=census.trend(number)[1],
+        weeks=weekly_counts(census, number),
         bias_warnings=theme_warnings(census.voices_in(number)),
         customers=askers,
         customers_total=asker_count,

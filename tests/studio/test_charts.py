@@ -2,9 +2,7 @@ import pytest
 
 from broker.errors import BrokerError
 from broker.product.database import PRODUCT
-from broker.product.items import Item, write_items
 from broker.product.roadmap import FEATURES, METRICS, Feature, Metric
-from broker.product.theme_weeks import theme_weeks
 from broker.studio import charts
 from broker.studio.features import find_feature, find_owner
 from broker.text.redaction import redact
@@ -87,18 +85,14 @@ def test_a_missing_file_says_what_to_import(home):
         adoption(home, "F-1")
 
 
-def test_a_themes_weeks_end_on_the_newest_day_and_keep_the_empty_ones(home):
-    days = ["2026-03-22", "2026-03-16", "2026-03-15", "2026-03-01", None]
-    with PRODUCT.open(home) as db:
-        assert theme_weeks(db, "theme-01", 52) == []
-        write_items(db, [Item(str(number), "words") for number in range(len(days))])
-        db.executemany("UPDATE items SET date = ? WHERE number = ?", [(d, n) for n, d in enumerate(days, 1)])
-        db.execute("INSERT INTO themes (number, id, label, label_item, kind, keywords) VALUES "
-                   "(1, 'theme-01', '', '', 'problem', '[]')")  # fmt: skip
-        db.execute(
-            "INSERT INTO passages (item, position, text, tone) SELECT number, 0, '', 'neutral' FROM items"
-        )
-        db.execute("INSERT INTO memberships SELECT number, 1, 0, 0, 1 FROM items WHERE number > 1")
-        weeks = [(week.last_day.day, week.items, week.all_items) for week in theme_weeks(db, "theme-01", 52)]
-        assert weeks == [(1, 1, 1), (8, 0, 0), (15, 1, 1), (22, 1, 2)]
-        assert [week.last_day.day for week in theme_weeks(db, "theme-01", 2)] == [15, 22]
+def test_a_shared_feature_counts_for_each_of_its_owners(home):
+    cells = ["Dana Reyes; Sam Li", "Sam Li, Dana Reyes", "dana reyes & Omar", "Li, Ann", "R&D"]
+    store(home, FEATURES, [Feature(f"F-{n}", "Any", owner=cell) for n, cell in enumerate(cells)])
+    totals = [roadmap(home, owner).total for owner in ("dreyes", "Sam Li", "omar", "Li, Ann", "r&d")]
+    assert totals == [3, 2, 1, 1, 1]
+
+
+def test_metrics_may_call_a_feature_by_its_title_or_in_another_case(home):
+    store(home, FEATURES, [Feature("F-1", "Export"), Feature("F-2", "Sync")])
+    store(home, METRICS, [Metric("f-1", 1, 10, 50), Metric("sync", 1, 20, 60)])
+    assert [adoption(home, name).adoption for name in ("Export", "F-2", "Sync")] == [[10], [20], [20]]

@@ -46,7 +46,9 @@ async def test_nothing_private_reaches_an_agent_and_masked_ids_and_quotes_work(b
     assert "ids look like" in await used("tag_severity", feedback_id="nope")
     assert "choose from" in await used("analyze_feedback", customer_id="nobody")
 
-    askers = (await used("get_theme", theme_id=theme_id))["customers"]
+    theme = await used("get_theme", theme_id=theme_id)
+    assert (theme["weeks"][-1]["last_day"], theme["weeks"][-1]["items"]) == (str(LAST_DAY), rising["count"])
+    askers = theme["customers"]
     assert len({asker["customer_id"] for asker in askers}) == 10
     own = await used("analyze_feedback", group_by="customer", customer_id=askers[0]["customer_id"])
     assert [group["count"] for group in own["groups"]] == [askers[0]["items"]]
@@ -102,3 +104,21 @@ async def test_the_pm_reads_and_hands_on_the_brief_and_can_turn_masking_off(home
             await screen.sees("to 2026-06-21", "--as-of 2026-06-21")
             screen.send(RIGHT)
             await screen.sees(f"to {LAST_DAY}")
+
+
+async def test_customers_whose_id_is_a_phone_number_stay_apart(broker, agent, tmp_path):
+    chats = ["id,text,customer_id", "1,Slow,+14155550123", "2,Dear,+14155550123", "3,Ugly,+14155550199"]
+    (tmp_path / "chats.csv").write_text("\n".join(chats))
+    (tmp_path / "accounts.csv").write_text("customer_id,arr\n+14155550123,100\n+14155550199,7\n")
+    await broker.import_feedback(tmp_path / "chats.csv", tmp_path / "accounts.csv")
+    sql = "SELECT customer_id, arr FROM feedback JOIN accounts USING (customer_id) ORDER BY id"
+    rows = (await agent.call_tool("run_sql", {"sql": sql})).structured_content["rows"]
+    assert ([arr for _, arr in rows], "4155550" in str(rows)) == ([100, 100, 7], False)
+    own = await agent.call_tool("analyze_feedback", {"customer_id": rows[0][0]})
+    assert (own.structured_content["item_count"], own.structured_content["overall"]["revenue"]) == (2, 100)
+
+
+def test_the_brief_command_lists_every_critical_item(cli, tmp_path):
+    items = [Item(f"L{number}", f"We lost all of our data in project {number}") for number in range(51)]
+    cli("import", write_story(tmp_path / "lost.jsonl", items))
+    assert len(json.loads(cli("brief", "--json").stdout)["critical"]) == 51
