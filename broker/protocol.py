@@ -101,12 +101,17 @@ class Request(Content):
         return text if text.strip() in self.options else by_number.get(text.strip(), text)
 
 
+def asker_name(user: str | None, agent: str) -> str:
+    """The signed-in user comes first, since the agent chooses its own name."""
+    return f"{user}, signed in, with {agent}" if user else agent
+
+
 class Activity(Content):
     """A call that did not wait."""
 
     number: int
     created_at: datetime
-    agent: str
+    agent: str  # with the signed-in user, over HTTP
     failed: bool = False
 
 

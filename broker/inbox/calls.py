@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from broker.protocol import Content
+from broker.protocol import Content, asker_name
 
 
 @dataclass(frozen=True)
@@ -14,10 +14,15 @@ class Call:
 
     key: str  # the same on a replay, and never otherwise
     caller: str
-    agent: str
+    agent_name: str  # of the agent's own choosing
     authenticated: bool = True
     reply_limit: int | None = None
     user: str | None = None  # who is signed in, over HTTP
+
+    @property
+    def agent(self) -> str:
+        """As Activity names it."""
+        return asker_name(self.user, self.agent_name)
 
 
 @dataclass(frozen=True)

@@ -174,10 +174,14 @@ class Inbox:
         earlier = self.find(version.request_id) if version else None
         if earlier is None or earlier.decision or self._store.caller_of(earlier) != call.caller:
             return []
-        reason = f"Your revision, request {revision.id}, has replaced this one."
+        # The agent and the PM both read this.
+        reason = f"A revision, request {revision.id}, has replaced this one."
         at = revision.created_at
         return [
-            (earlier, make_move(earlier, "agent", "revise", reason, by=call.agent, via="revision", at=at))
+            (
+                earlier,
+                make_move(earlier, "agent", "revise", reason, by=call.agent_name, via="revision", at=at),
+            )
         ]
 
     def _commit(self, decided: list[tuple[Request, Decision]]) -> None:

@@ -88,7 +88,7 @@ class Store:
             "id": request_id,
             "created_at": _timestamp(at),
             "caller": call.caller,
-            "agent": call.agent,
+            "agent": call.agent_name,
             "user": call.user,
             "authenticated": call.authenticated,
             "reply_limit": call.reply_limit,

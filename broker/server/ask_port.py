@@ -84,7 +84,7 @@ class AskPort:
         call = Call(
             key=secrets.token_hex(12),
             caller="port",
-            agent="script on the port",
+            agent_name="script on the port",
             authenticated=False,
             reply_limit=ANSWER_BYTES - _ENVELOPE_BYTES,
         )

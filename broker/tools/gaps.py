@@ -52,10 +52,10 @@ def _record(home: Home, inbox: Inbox, call: Call, report: gap_fields.Payload) ->
             "report_id": hashlib.sha256(call.key.encode()).hexdigest()[:32],
             "reported_at": datetime.now(UTC).isoformat(timespec="microseconds"),
             "server_slug": report["server_slug"] or OWN_SLUG,
-            "client_type": report["client_type"] or call.agent,
+            "client_type": report["client_type"] or call.agent_name,
         }
     try:
-        take_report(home, inbox.feed, report, "tool", call.agent, call.user)
+        take_report(home, inbox.feed, report, "tool", call.agent_name, call.user)
     except BrokerError as error:
         logger.warning("%s", gap_fields.unsent_line(report, str(error)))
         if not is_from_drop_in:  # which keeps its own

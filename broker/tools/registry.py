@@ -17,7 +17,7 @@ from broker.inbox.feed import Feed
 from broker.protocol import Content
 from broker.studio.pages import PAGES
 from broker.tools.apps import app_extension, app_metadata
-from broker.tools.callers import Caller, ToolContext, agent_name, caller_in, caller_of
+from broker.tools.callers import Caller, ToolContext, call_of, caller_in, caller_of
 from mcp_shim import __version__
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -81,7 +81,7 @@ class BrokerServer(MCPServer[Caller]):
             return result
         except BrokerError as error:
             failure = Content(kind="result", tool=name[:80], title=str(error), body=str(error))
-            self._feed.record(agent_name(context), failure, failed=True)
+            self._feed.record(call_of(context)[0].agent, failure, failed=True)
             raise ToolError(str(error)) from None
 
     async def _call_checked(

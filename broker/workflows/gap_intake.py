@@ -10,7 +10,7 @@ from broker.inbox import gap_store
 from broker.inbox.feed import Feed
 from broker.inbox.gap_records import Heartbeat, Via, title_of
 from broker.inbox.store import INBOX
-from broker.protocol import Content
+from broker.protocol import Content, asker_name
 from mcp_shim.gap_fields import TOOL_NAME, WORDS, Payload
 from mcp_shim.home import Home
 
@@ -28,9 +28,8 @@ def take_report(home: Home, feed: Feed, payload: Payload, via: Via, agent: str, 
         subject = next(text for name in WORDS if (text := payload[name].strip()))[:_SHOWN_LENGTH]
         server = gap_store.server_name(payload["server_slug"])
         body = f"A gap in {server}, of type {payload['gap_type']}. The Gaps view has the report.\n\n{subject}"
-        feed.record(
-            agent, Content(kind="result", tool=TOOL_NAME, title=title_of(f"Gap: {subject}"), body=body)
-        )
+        content = Content(kind="result", tool=TOOL_NAME, title=title_of(f"Gap: {subject}"), body=body)
+        feed.record(asker_name(user, agent), content)
     return is_new
 
 
