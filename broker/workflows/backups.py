@@ -1,5 +1,6 @@
 """A backup is a zip of both databases, the settings, and a manifest that names its format."""
 
+import errno
 import json
 import os
 import shutil
@@ -10,7 +11,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
-from broker.database import connect
+from broker.database import Database, connect
 from broker.errors import BrokerError
 from broker.inbox.store import INBOX
 from broker.product.database import PRODUCT
@@ -22,6 +23,8 @@ DATABASES = (PRODUCT, INBOX)
 FORMAT = 1
 _MANIFEST = "feedback-broker-backup.json"
 _CONFIG = "config.toml"
+# What zipfile raises, since one wrong bit can also pass for a password or an unknown compression.
+_BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
 def write_backup(home: Home, target: Path) -> None:
@@ -48,6 +51,7 @@ def write_backup(home: Home, target: Path) -> None:
                     copy = os.path.join(scratch, database.name)
                     with database.open(home) as db, closing(connect(copy)) as copied:
                         db.backup(copied)
+                    _check_copy(database, Home(scratch), home)
                     archive.write(copy, database.name)
                 if os.path.exists(home.config):
                     archive.write(home.config, _CONFIG)
@@ -70,7 +74,9 @@ def unpack_backup(source: Path, staging: Home) -> None:
                     os.fsync(file.fileno())
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise BrokerError(f"Cannot read {source} ({error.strerror}); check the path.") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
+    except (*_BROKEN_ZIP, KeyError, TypeError, OSError) as error:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):  # not the archive's fault
+            raise
         raise BrokerError(
             f"{source} is not a whole backup; give a file that `feedback-broker backup` made."
         ) from None
@@ -79,13 +85,25 @@ def unpack_backup(source: Path, staging: Home) -> None:
             database.migrate(staging)
             database.check(staging)
         except BrokerError as error:
-            raise BrokerError(
-                f"Nothing was restored: {str(error).replace(staging.path, str(source))}"
-            ) from None
+            problem = str(error).replace(staging.file(database.name), f"{database.name} from {source}")
+            if "is damaged" in str(error).removeprefix(staging.path):
+                problem = f"{source} is damaged, in its {database.name}; restore another backup."
+            raise BrokerError(f"Nothing was restored: {problem}") from None
+
+
+def _check_copy(database: Database, scratch: Home, home: Home) -> None:
+    """A backup that `restore` would refuse must not replace a good one."""
+    try:
+        database.check(scratch)
+    except BrokerError as error:
+        raise BrokerError(f"Nothing was backed up: {str(error).replace(scratch.path, home.path)}") from None
 
 
 def _is_backup(path: Path) -> bool:
     if not path.is_file() or not zipfile.is_zipfile(path):
         return False
-    with zipfile.ZipFile(path) as archive:
-        return _MANIFEST in archive.namelist()
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _MANIFEST in archive.namelist()
+    except _BROKEN_ZIP:
+        return False

@@ -4,6 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from broker.errors import BrokerError
+from broker.inbox.store import INBOX
+from broker.workflows.backups import unpack_backup, write_backup
+from mcp_shim.home import Home
 from tests.support.agents import ask, call, decision_of
 
 
@@ -82,7 +86,7 @@ def test_a_backup_mends_a_damaged_home(sample, home, cli, tmp_path):
         ("missing", "check the path"),
         ("cut", "not a whole backup"),
         ("newer", "upgrade"),
-        ("damaged", "is damaged"),
+        ("damaged", "bad.zip is damaged, in its product.db; restore another backup."),
     ],
 )
 def test_a_bad_backup_changes_nothing(sample, home, cli, tmp_path, fault, advice):
@@ -103,6 +107,35 @@ def test_a_bad_backup_changes_nothing(sample, home, cli, tmp_path, fault, advice
     assert advice in sentence
     assert Path(home.product_db).read_bytes() == before
     assert not list(Path(home.path).glob("replaced-*"))
+
+
+def test_a_wrong_bit_in_a_backups_table_of_contents_gets_a_plain_error(home, tmp_path):
+    good, bad, staging = tmp_path / "good.zip", tmp_path / "bad.zip", Home(tmp_path / "staging")
+    with INBOX.open(home):
+        write_backup(home, good)
+    staging.create()
+    whole = good.read_bytes()
+    entry = whole.rindex(b"PK\x01\x02")
+    # The version needed, the flag for a password, the compression, and where the table starts.
+    for place, bit in [(entry + 6, 64), (entry + 8, 1), (entry + 10, 64), (len(whole) - 4, 1)]:
+        bad.write_bytes(whole[:place] + bytes([whole[place] ^ bit]) + whole[place + 1 :])
+        with pytest.raises(BrokerError, match="not a whole backup"):
+            unpack_backup(bad, staging)
+    bad.write_bytes(whole.replace(b"PK\x01\x02", b"junk"))
+    with pytest.raises(BrokerError, match="is not a backup"):
+        write_backup(home, bad)
+
+
+def test_a_damaged_home_does_not_replace_a_good_backup(sample, home, tmp_path):
+    backup = tmp_path / "nightly.zip"
+    write_backup(home, backup)
+    good = backup.read_bytes()
+    with open(home.product_db, "r+b") as file:
+        file.seek(5 * 4096)
+        file.write(b"junk" * 1024)
+    with pytest.raises(BrokerError, match=f"Nothing was backed up: {home.product_db} is damaged"):
+        write_backup(home, backup)
+    assert backup.read_bytes() == good
 
 
 def test_a_backup_overwrites_only_another_backup(sample, home, cli, tmp_path):
