@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import re
 import urllib.parse
 import urllib.request
 from dataclasses import dataclass, field
@@ -93,7 +94,9 @@ def destination(url: str | None, api_key: str | None) -> Destination:
         prefixes = tuple(prefix for prefix in prefixes if os.environ.get(f"{prefix}URL"))[:1]
         url = setting("URL", prefixes)
     api_key = setting("API_KEY", prefixes) if api_key is None else api_key
-    base = url.strip().rstrip("/").removesuffix(FEEDBACK_PATH.rstrip("/"))
+    # The URL that people have at hand is the agents', which ends in /mcp and perhaps a query.
+    base = url.strip().partition("?")[0].rstrip("/")
+    base = re.sub(f"(?<!/)(?:/mcp|{FEEDBACK_PATH.rstrip('/')})$", "", base)
     return Destination(Home().path, base, api_key.strip())
 
 

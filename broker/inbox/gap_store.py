@@ -11,6 +11,8 @@ from mcp_shim.gap_fields import FIELDS, UNKNOWN_SERVER, Payload
 
 # PatchworkMCP's client ends its retries within half a minute. The same words after this are news.
 REPEAT_WINDOW = timedelta(minutes=10)
+# A log's times may name no zone, so they can be this far from the broker's.
+LOG_REPEAT_DAYS = 1
 
 
 def server_name(slug: str) -> str:
@@ -23,10 +25,15 @@ def add_report(db: sqlite3.Connection, payload: Payload, via: Via, user: str | N
     content["server_slug"] = server_name(payload["server_slug"])
     fingerprint = hashlib.sha256(json.dumps(content).encode()).hexdigest()
     same = "SELECT 1 FROM gap_reports WHERE fingerprint = ?"
+    reported_at = _moment(payload["reported_at"], now)
     if payload["report_id"]:
         earlier = db.execute("SELECT 1 FROM gap_reports WHERE report_id = ?", (payload["report_id"],))
     elif via == "log":  # a log may be read twice, and may hold a report whose answer alone was lost
-        earlier = db.execute(same, (fingerprint,))
+        is_undated = "? OR (via = 'log' AND reported_at = received_at)"
+        earlier = db.execute(
+            f"{same} AND ({is_undated} OR abs(julianday(reported_at) - julianday(?)) < ?)",
+            (fingerprint, reported_at == now, reported_at.isoformat(), LOG_REPEAT_DAYS),
+        )
     else:
         since = (now - REPEAT_WINDOW).isoformat()
         earlier = db.execute(f"{same} AND received_at > ? AND user IS ?", (fingerprint, since, user))
@@ -37,7 +44,7 @@ def add_report(db: sqlite3.Connection, payload: Payload, via: Via, user: str | N
         "report_id": payload["report_id"] or None,
         "fingerprint": fingerprint,
         "received_at": now.isoformat(),
-        "reported_at": _moment(payload["reported_at"], now).isoformat(),
+        "reported_at": reported_at.isoformat(),
         "via": via,
         "user": user,
     }

@@ -12,7 +12,7 @@ REPORTS_QUOTED = 10
 _FIELD_LENGTH = 2000
 _QUOTED_LENGTH = 16_000
 # Once filed, these would notify a stranger or link to another issue.
-_MENTION = re.compile(r"(?<![\w\\/&])(?:[@#][^\W_]+(?:[/_-][^\W_]+)*)+")
+_MENTION = re.compile(r"(?<![\w/])(?<![\\&](?=#))(?:[@#][^\W_]+(?:[/_-][^\W_]+)*)+")
 
 
 def issue_markdown(gap: Gap) -> str:

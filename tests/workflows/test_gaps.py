@@ -129,13 +129,22 @@ def test_a_log_is_read_in_its_usual_shapes_and_only_once(home, pack):
     assert [gaps[title].first_at.day for title in ("Plain 导出", 'In "Docker"')] == [1, 2]
 
 
+def test_the_same_words_logged_days_apart_are_two_reports_and_hours_apart_one(home):
+    store_reports(home, report("Refund", server_slug="unknown"))
+    times = ("2025-03-01 10:00:00", "2025-03-01T10:00:00-09:00", "2025-03-11 10:00:00")
+    log = "\n".join(f"{time} {line('Refund')}" for time in times).encode()
+    assert [import_bytes(home, log).added for _ in range(2)] == [2, 0]
+    assert import_bytes(home, line("Refund").encode()).added == 0
+    assert import_bytes(home, f"{line('Void')}\n{times[0]} {line('Void')}".encode()).added == 1
+
+
 def test_a_damaged_archive_says_so(home):
     with pytest.raises(BrokerError, match="damaged gzip"):
         import_bytes(home, gzip.compress(line("Cut").encode())[:-12])
 
 
 def test_agents_words_stay_text_in_an_issue(home):
-    words = "Ask @octo_cat of #12, or a@b.example ![x](y) <img src=x> `a` *b* __init__"
+    words = "Ask @octo_cat of #12, R&@ann, C:\\@bo, &#39; or a@b.example ![x](y) <img src=x> `a` *b* __init__"
     lines = "# Heading\n```\n<b>@all</b>\n````"
     store_reports(home, report(words, what_i_tried=lines, agent_model="<i>", session_id="private"))
     markdown = issue_markdown(*get_gaps(home, ["1"]))
@@ -143,7 +152,12 @@ def test_agents_words_stay_text_in_an_issue(home):
     inline = [part for block in blocks for part in block.children or ()]
     assert "".join(part.content for part in blocks[1].children) == words
     assert {part.type for part in inline} == {"text", "code_inline", "strong_open", "strong_close"}
-    assert {part.content for part in inline if part.type == "code_inline"} == {"@octo_cat", "#12"}
+    assert {part.content for part in inline if part.type == "code_inline"} == {
+        "@octo_cat",
+        "#12",
+        "@ann",
+        "@bo",
+    }
     assert [block.content for block in blocks if block.type == "fence"] == [lines + "\n"]
     assert "private" not in markdown
 
