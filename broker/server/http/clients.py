@@ -15,12 +15,14 @@ def is_safe_redirect(uri: AnyUrl) -> bool:
 
 class Client(OAuthClientInformationFull):
     def validate_redirect_uri(self, redirect_uri: AnyUrl | None) -> AnyUrl:
-        # A program listens on whichever port is free, so on loopback the port may differ (RFC 8252, 7.3).
-        if redirect_uri and is_safe_redirect(redirect_uri) and is_loopback(redirect_uri.host):
-            registered = map(_without_port, self.redirect_uris or ())
-            if _without_port(redirect_uri) in registered:
-                return redirect_uri
+        registered = map(_place, self.redirect_uris or ())
+        if redirect_uri and is_safe_redirect(redirect_uri) and _place(redirect_uri) in registered:
+            return redirect_uri
         return super().validate_redirect_uri(redirect_uri)
+
+    def validate_scope(self, requested_scope: str | None) -> list[str] | None:
+        """Every sign-in gives the same access, so a scope that a client asks for by habit is no fault."""
+        return (requested_scope or "").split() or None
 
 
 def find_client(grants: Grants, client_id: str) -> Client | None:
@@ -28,5 +30,8 @@ def find_client(grants: Grants, client_id: str) -> Client | None:
     return Client.model_validate_json(record) if record else None
 
 
-def _without_port(uri: AnyUrl) -> tuple[str | None, ...]:
-    return uri.scheme, uri.host, uri.path, uri.query
+def _place(uri: AnyUrl) -> tuple[object, ...]:
+    # A program listens on whichever port is free, so on loopback the port may differ (RFC 8252, 7.3).
+    port = None if is_loopback(uri.host) else uri.port
+    # The SDK keeps an empty path at registration, and makes it "/" everywhere else.
+    return uri.scheme, uri.host, port, uri.path or "/", uri.query

@@ -18,14 +18,15 @@ from broker.errors import BrokerError
 from broker.inbox.queue import Inbox
 from broker.server.http import sessions
 from broker.server.http.bearers import Bearers
-from broker.server.http.exchange import Exchange, message_in
+from broker.server.http.exchange import Exchange
+from broker.server.http.gate import replaying
+from broker.server.http.messages import read_message
 from broker.server.http.refusals import Refusal
 from broker.tools.callers import HttpCaller
-from mcp_shim.wire import MAX_MESSAGE_BYTES, TOOL_SETS, is_request_id
+from mcp_shim.wire import MAX_MESSAGE_BYTES, TOOL_SETS
 
 logger = logging.getLogger(__name__)
 
-PATHS = ("/mcp", "/mcp/")
 CANCELLED = "NOT approved. The call was cancelled."
 STOPPED = "NOT approved. The broker stopped. Once it runs, make the same call again to go on waiting."
 
@@ -76,7 +77,7 @@ class McpEndpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
-        message = message_in(request.state.body)
+        message, body = read_message(request)
         method, params = message.get("method"), message.get("params")
         params = params if isinstance(params, dict) else {}
         session = None if method == "initialize" else request.headers.get(sessions.HEADER)
@@ -87,18 +88,19 @@ class McpEndpoint:
             for call in self._calls.get((caller.id, session), ()):
                 call.interrupt(CANCELLED)
             return await Response()(scope, receive, send)
-        if method == "tools/call" and is_request_id(message.get("id")):
+        if method == "tools/call":
             is_welcome = partial(self._bearers.is_still_welcome, request.state.bearer)
             exchange = Exchange(message["id"], is_welcome, request.state.has_left, send)
             with self._following(exchange, caller, session):
-                return await exchange.run(self._sdk.handle_request, scope, request.state.body, receive)
+                return await exchange.run(self._sdk.handle_request, scope, body, receive)
         if method == "initialize":
             send = _naming_session(self._sessions.begin(params), send)
         elif method == "notifications/cancelled" and session:  # its client may leave the connection open
             for call in self._calls.get((caller.id, session), ()):
                 if call.request_id == params.get("requestId"):
                     call.interrupt(CANCELLED)
-        return await self._sdk.handle_request(scope, receive, send)
+        await receive()  # the body as it came
+        return await self._sdk.handle_request(scope, replaying(body, receive), send)
 
     def _caller(self, request: Request, session: str | None) -> HttpCaller:
         try:

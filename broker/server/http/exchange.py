@@ -19,15 +19,6 @@ from broker.server.http.gate import replaying
 SIGNED_OUT = "NOT approved. Your sign-in has been revoked; sign in again."
 
 
-def message_in(data: bytes) -> dict[str, Any]:
-    """Empty where it is no JSON object: refusing that is the SDK's job."""
-    try:
-        message = pydantic_core.from_json(data)
-    except ValueError:
-        return {}
-    return message if isinstance(message, dict) else {}
-
-
 class Exchange:
     def __init__(
         self, request_id: object, is_welcome: Callable[[], bool], has_left: Callable[[], bool], send: Send
@@ -107,4 +98,12 @@ def _is_event_stream(start: Message) -> bool:
 
 def _holds_result(chunk: bytes) -> bool:
     """The SDK writes a JSON body, or one server-sent event, in one piece."""
-    return any("result" in message_in(line.removeprefix(b"data:")) for line in chunk.splitlines())
+    return any("result" in _message_in(line.removeprefix(b"data:")) for line in chunk.splitlines())
+
+
+def _message_in(data: bytes) -> dict[str, Any]:
+    try:
+        message = pydantic_core.from_json(data)
+    except ValueError:
+        return {}
+    return message if isinstance(message, dict) else {}

@@ -39,16 +39,16 @@ class Gate:
         self._by_address = Allowances(ADDRESS_RATE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
         try:
-            request = Request(scope, receive)
             body = request.state.body = await self._admit(request)
             await self._app(scope, replaying(body, receive), send)
         except Refusal as refusal:
-            await refusal.response(scope, receive, send)
+            await refusal.response(request)(scope, receive, send)
         except BrokerError as error:  # such as a full disk
             logger.warning("%s", error)
             remedy = "The broker cannot use its store; ask its owner to run `feedback-broker doctor`."
-            await Refusal(503, "temporarily_unavailable", remedy).response(scope, receive, send)
+            await Refusal(503, "temporarily_unavailable", remedy).response(request)(scope, receive, send)
         except ClientDisconnect:
             pass
 
@@ -85,7 +85,9 @@ class Gate:
         remedy = "Send `Authorization: Bearer TOKEN`, or sign in."
         if "authorization" in headers:
             parts.append('error="invalid_token"')
-            remedy = "The token is wrong, expired or revoked; refresh it, or sign in again."
+            remedy = (
+                "The token is wrong, expired or revoked; send the broker's MCP_AUTH_TOKEN, or sign in again."
+            )
         if issuer := self._site.issuer(headers["host"]):
             parts.append(f'resource_metadata="{issuer}/.well-known/oauth-protected-resource/mcp"')
         return Refusal(401, "invalid_token", remedy, {"WWW-Authenticate": f"Bearer {', '.join(parts)}"})

@@ -1,20 +1,24 @@
 """The OAuth routes: the SDK's, for discovery, registration, codes, tokens and revocation, and our sign-in."""
 
+import json
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from urllib.parse import urlencode
 
+from mcp.server.auth.handlers.authorize import AuthorizationHandler
 from mcp.server.auth.handlers.metadata import MetadataHandler
 from mcp.server.auth.routes import build_metadata, create_auth_routes, create_protected_resource_routes
 from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions, RevocationOptions
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.formparsers import MultiPartException
 from starlette.requests import Request
+from starlette.responses import Response
 from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from broker.inbox.grants import Grants
 from broker.inbox.users import Users
+from broker.server.http import pages
 from broker.server.http.gate import replaying
 from broker.server.http.guesses import PasswordCheck
 from broker.server.http.provider import Provider
@@ -66,10 +70,12 @@ class OAuthRoutes:
         metadata = build_metadata(urls.issuer_url, None, registration, revocation)
         metadata.authorization_response_iss_parameter_supported = True
         sign_in = SignIn(self._grants, self._tickets, self._passwords)
+        provider = Provider(issuer, self._grants, self._tickets)
         routes = [
             Route("/.well-known/oauth-authorization-server", MetadataHandler(metadata).handle),
+            Route("/authorize", partial(_authorize, provider), methods=["GET", "POST"]),
             *create_auth_routes(
-                Provider(issuer, self._grants, self._tickets),
+                provider,
                 urls.issuer_url,
                 client_registration_options=registration,
                 revocation_options=revocation,
@@ -79,6 +85,14 @@ class OAuthRoutes:
             Route(SIGN_IN_PATH, sign_in.handle, methods=["GET", "POST"]),
         ]
         return Router(routes, default=_not_found)
+
+
+async def _authorize(provider: Provider, request: Request) -> Response:
+    """What cannot be sent back to the client is read by a person, to whom the SDK would show JSON."""
+    response: Response = await AuthorizationHandler(provider).handle(request)
+    if response.status_code == 400 and "text/html" in request.headers.get("accept", ""):
+        return pages.refused_page(json.loads(bytes(response.body))["error_description"])
+    return response
 
 
 async def _check_form(request: Request) -> None:

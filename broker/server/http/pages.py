@@ -92,6 +92,13 @@ def expired_page() -> Response:
     return _page("Sign-in expired", content, 400)
 
 
+def refused_page(reason: str) -> Response:
+    content = f"""<h1>This client cannot sign in</h1>
+<p>Have your client forget its saved sign-in for this server, and connect again.</p>
+<dl><dt>What was wrong with its request</dt><dd>{_shown(reason, _URL_LENGTH)}</dd></dl>"""
+    return _page("Sign-in refused", content, 400)
+
+
 def _page(title: str, content: str, status: int, headers: dict[str, str] | None = None) -> Response:
     page = f"""<!doctype html>
 <html lang="en">

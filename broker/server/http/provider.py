@@ -1,5 +1,6 @@
 """The broker as its own OAuth 2.1 provider. The SDK checks PKCE, the client and the redirect's match."""
 
+import re
 from urllib.parse import urlencode
 
 from mcp.server.auth.provider import (
@@ -19,6 +20,8 @@ from broker.inbox.grants import LIFE_SECONDS, Grants, Tokens
 from broker.server.http.clients import Client, find_client, is_safe_redirect
 from broker.server.http.sign_in import SIGN_IN_PATH
 from broker.server.http.tickets import MAX_TICKET_LENGTH, Tickets
+
+_CHALLENGE = re.compile(r"[A-Za-z0-9_-]{43}")
 
 
 class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken, AccessToken]):
@@ -42,6 +45,12 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         # Or another server could name us as its provider, and be handed a token that works here.
         if params.resource and not self._is_ours(params.resource):
             raise AuthorizeError("invalid_target", f"Tokens are issued only for {self._issuer}/mcp.")
+        # No verifier could match it, and the user would learn so only after typing their password.
+        if not _CHALLENGE.fullmatch(params.code_challenge):
+            raise AuthorizeError(
+                "invalid_request",
+                "Send the verifier's SHA-256 as code_challenge, in base64url with no padding.",
+            )
         ticket = self._tickets.write(client.client_id, params)
         if len(ticket) > MAX_TICKET_LENGTH:
             raise AuthorizeError("invalid_request", "The request is too long; send a shorter state.")

@@ -19,6 +19,7 @@ from broker.server.http import endpoint, listener
 from broker.server.http.bearers import Bearers
 from broker.server.http.gate import Gate
 from broker.server.http.oauth import OAuthRoutes
+from broker.server.http.refusals import MCP_PATHS
 from broker.server.http.site import Site, is_loopback
 from broker.server.patchwork import patchwork_routes
 from broker.settings import NO_WAY_IN, TOKEN_VARIABLE, Address, Settings, static_token
@@ -44,7 +45,7 @@ class HttpService:
         self._max_wait = None if settings.http_max_wait == "off" else settings.http_max_wait
         bearers = Bearers(grants, self._token)
         self._mcp = endpoint.McpEndpoint(server, inbox, bearers, self._max_wait)
-        private = [*(Route(path, self._mcp) for path in endpoint.PATHS), *patchwork_routes(home, inbox)]
+        private = [*(Route(path, self._mcp) for path in MCP_PATHS), *patchwork_routes(home, inbox)]
         routes = Router(
             [*private, Route("/health", _health)], default=OAuthRoutes(self._site, self._users, grants)
         )

@@ -55,7 +55,7 @@ async def test_an_oversized_body_is_refused_whether_or_not_it_says_its_size(team
         for body in (b" " * (limit + 1), in_chunks(limit + 1)):
             refused = await team.web.post(path, content=body)
             assert refused.status_code == 413
-            assert f"{limit:,} bytes" in refused.json()["error_description"]
+            assert f"{limit:,} bytes" in refused.text
     heartbeat = json.dumps({"server_slug": "large"}).ljust(MAX_MESSAGE_BYTES)
     assert (await team.web.post(PRIVATE[3], content=heartbeat)).status_code == 200
 

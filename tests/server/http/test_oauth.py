@@ -1,12 +1,14 @@
 import asyncio
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import aclosing, closing
 from pathlib import Path
 
 import pytest
 from mcp.client.oauth import BrowserAuth
 
+from broker import protocol
+from broker.client import Channel
 from tests.support.agents import ask, call, decision_of, text_of, until_request
 from tests.support.http import http_agent, ping, web_client
 from tests.support.oauth import PASSWORD, REDIRECT, OAuthClient, add_users, sent_back, submit
@@ -148,10 +150,31 @@ async def test_authorization_needs_a_registered_redirect_pkce_and_this_resource(
     unproven = sent_back(await authorize(code_challenge=None))
     assert (unproven["error"], unproven["iss"]) == ("invalid_request", team.url)
     assert sent_back(await authorize(code_challenge_method="plain"))["error"] == "invalid_request"
+    for challenge in ("", "a" * 43 + "=", "a" * 64):
+        assert sent_back(await authorize(code_challenge=challenge))["error"] == "invalid_request"
     assert sent_back(await authorize(state="x" * 3000))["error"] == "invalid_request"
     assert sent_back(await authorize(resource="https://other.example/mcp"))["error"] == "invalid_target"
     assert "ticket" in sent_back(await authorize(resource=f"{team.url}/mcp/?max_wait=50"))
     assert "ticket" in sent_back(await authorize(redirect_uri="http://127.0.0.1:2/callback"))
+
+
+@pytest.mark.parametrize("redirect", ["http://localhost:1", "https://client.example"])
+async def test_a_client_signs_in_with_a_redirect_that_has_no_path_and_with_any_scope(team, client, redirect):
+    await client.register(redirect)
+    asked = await team.stranger.get(client.authorization_url(scope="offline_access mcp"))
+    back = await submit(team.stranger, await team.stranger.get(asked.headers["location"]), "ana")
+    assert back.headers["location"].startswith(f"{redirect}/?code=")
+    tokens = (await client.redeem(sent_back(back)["code"])).json()
+    assert await works(team, (await client.refresh(tokens)).json())
+
+
+async def test_a_person_whose_client_is_not_known_gets_a_page_that_says_what_to_do(team, client):
+    await client.register()
+    url = client.authorization_url(client_id="<b>gone</b>")
+    page = await team.stranger.get(url, headers={"Accept": "text/html"})
+    assert (page.status_code, page.headers["content-type"]) == (400, "text/html; charset=utf-8")
+    assert "connect again" in page.text
+    assert "&lt;b&gt;gone" in page.text
 
 
 async def test_a_malformed_form_or_registration_is_refused(team, client):
@@ -212,7 +235,13 @@ async def test_a_refreshed_token_is_the_same_caller(team, client):
         again = await decision_of(call(agent, "interactive_feedback", work_summary="Across a refresh"))
         await call(agent, "submit_draft", title="Second", body="Two", revises=draft["review"]["request_id"])
     assert again["feedback"] == "Late"
-    assert [request.title for request in await team.pm.pending()] == ["Second"]
+    [second] = await team.pm.pending()
+    async with team.agent(tokens["access_token"]) as agent:
+        first = await decision_of(call(agent, "wait_for_decision", request_id=draft["review"]["request_id"]))
+    assert (second.title, first["feedback"]) == (
+        "Second",
+        f"A revision, request {second.id}, has replaced this one.",
+    )
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -246,7 +275,23 @@ async def test_tools_and_gap_reports_run_as_the_user(team, client, cli):
     }
     headers = {"Authorization": f"Bearer {token}"}
     assert (await team.stranger.post("/api/v1/feedback/", json=report, headers=headers)).status_code == 201
-    assert json.loads(cli("export", "gaps", "--format", "jsonl").stdout)["user"] == "ben"
+    rows = map(json.loads, cli("export", "gaps", "--format", "jsonl").stdout.splitlines())
+    assert [row["user"] for row in rows if row["server_slug"] == "zoo"] == ["ben"]
     for agent, name in [(team.agent(token), "ben"), (team.agent(), "shared token")]:
         async with agent as connected:
             assert (await decision_of(call(connected, "describe_data")))["username"] == name
+
+
+async def test_activity_names_the_user_and_an_issue_does_not(team, client, cli):
+    token = (await client.sign_in("ben"))["access_token"]
+    async with team.agent(token, query="?name=notes") as agent:
+        await call(agent, "describe_data")
+        await call(agent, "describe_data", unknown=1)
+        await call(agent, "feedback", what_i_needed="A ladder")
+    report = {"what_i_needed": "A rope", "server_slug": "shed"}
+    await team.stranger.post("/api/v1/feedback/", json=report, headers={"Authorization": f"Bearer {token}"})
+    async with aclosing(Channel(team.home)) as channel, channel.follow(protocol.Watch()) as updates:
+        names = [entry.agent for entry in protocol.Update(**await updates.receive()).activity[-4:]]
+    assert names == ["ben, signed in, with notes"] * 3 + ["ben, signed in, with shed"]
+    issues = cli("export", "gaps", "--format", "md").stdout
+    assert ("**Clients:** notes 1" in issues, "ben" in issues) == (True, False)
