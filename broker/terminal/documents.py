@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from broker.inbox.documents import title_after_edit
-from broker.protocol import Activity, Content, Decision, Request
+from broker.protocol import Activity, Content, Decision, Request, asker_name
 from broker.terminal.cleaning import clean, one_line
 from broker.terminal.drafts import EditedRequest, tally, unedited, with_margin
 from broker.terminal.markdown import FaithfulMarkdown, verbatim
@@ -36,9 +36,8 @@ def state_of(request: Request) -> Text:
 
 
 def asker(entry: Request | Activity) -> str:
-    """The signed-in user comes first, since the agent chooses its own name."""
     user = entry.user if isinstance(entry, Request) else None
-    return one_line(f"{user}, signed in, with {entry.agent}" if user else entry.agent)
+    return one_line(asker_name(user, entry.agent))
 
 
 def heading(entry: Request | Activity, place: str = "") -> RenderableType:
