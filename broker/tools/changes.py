@@ -47,7 +47,7 @@ def add_change_tool(server: BrokerServer, home: Home, inbox: Inbox, review: Revi
         ],
         reason: Annotated[str, Field(max_length=2000, description="Why, in a sentence or two for the user")],
     ) -> Annotated[CallToolResult, ProposeChangeResult]:
-        """Propose corrections: rename, merge, move, create, mute, unmute, or set a severity.
+        """Propose corrections: rename, merge, move, create, mute, set a severity, or link to the backlog.
 
         Call it when a label is unclear, two themes are one complaint, or items are in the wrong theme.
         The user sees before and after, and it waits for their decision. Once approved, all of the changes
