@@ -18,6 +18,7 @@ _FIGURE = re.compile(
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+") for mark in ".,"}
 _CARRIED = re.compile(r"(.+?)\s*[:=(]\s*(\d+(?:\.\d+)?)\s*(?:pts?|points?)?\)?")
 _BULLET = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s+")
+_NAMING_KEYS = ("target_id", "target_item_id", "id", "item_id", "key", "name")
 _URL_PARTS = re.compile(r"^(?:\w+://)?(?:[^/]*@)?(?:www\.)?|[:/?#].*$")
 
 
@@ -75,9 +76,18 @@ def read_label(table: str, field: str, cell: str) -> str:
     return _LABELS.get((table, field), {}).get(words) or words.replace(" ", "_") or cell
 
 
-def read_domain(cell: str) -> str | None:
-    domain = _URL_PARTS.sub("", cell.lower()).rstrip(".")
-    return domain if "." in domain and " " not in domain else None
+def read_domains(cell: str) -> tuple[str, ...] | None:
+    parts = (word for part in read_list(cell) for word in part.split())
+    domains = (_URL_PARTS.sub("", part.lower()).rstrip(".") for part in parts)
+    return tuple(dict.fromkeys(domain for domain in domains if "." in domain)) or None
+
+
+def read_records(cell: str) -> list[dict[str, object]]:
+    """The objects of a cell that is a JSON list of nothing else."""
+    with suppress(ValueError, RecursionError):
+        parts = json.loads(cell) if cell.startswith("[") else []
+        return parts if all(isinstance(part, dict) for part in parts) else []
+    return []
 
 
 def read_list(cell: str, separators: str = ",;|\n") -> tuple[str, ...]:
@@ -85,7 +95,10 @@ def read_list(cell: str, separators: str = ",;|\n") -> tuple[str, ...]:
     parts = cell.parts if isinstance(cell, Joined) else _literal(cell)
     if parts is None:
         parts = re.split(f"[{separators}]", cell)
-    named = (part.get("id") or part.get("name") if isinstance(part, dict) else part for part in parts)
+    named = (
+        next(filter(None, map(part.get, _NAMING_KEYS)), None) if isinstance(part, dict) else part
+        for part in parts
+    )
     tidied = (" ".join(_storable(part).split()) for part in named if part is not None)
     bare = (part[found.end() :] if (found := _BULLET.match(part)) else part for part in tidied)
     return tuple(dict.fromkeys(part for part in bare if part and not is_placeholder(part)))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from broker.ingest.kinds import is_heading
 from broker.ingest.tables import UnreadableError, name_choices
 from broker.ingest.vocabulary import ENVELOPES, MESSAGE_KEYS, THREADS, WRAPPERS, names_text, plain
 
@@ -32,6 +33,9 @@ def open_envelope(value: Any, *, alone: bool) -> Contents:
         )
     if not isinstance(value, dict):
         return Contents({(): value})
+    has_plans_list = any(is_heading(key) and isinstance(part, list) for key, part in value.items())
+    if has_plans_list and any(plain(key) in ("id", "name", "engineer id") for key in value):
+        return Contents({(): value})  # one engineer, say, and the work that they carry over
     if not alone:
         records = _records_of_part((), value)
         return Contents(records, [] if () in records else _page_warnings(value, None))

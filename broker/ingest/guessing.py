@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from broker.ingest.columns import describe_columns
-from broker.ingest.kinds import BY_NAME, KINDS, Field, Kind, kind_name, letters
+from broker.ingest.columns import Column, describe_columns
+from broker.ingest.kinds import BY_NAME, FEEDBACK, KINDS, Field, Kind, is_heading, kind_name, letters
 from broker.ingest.tables import Table, UnreadableError, name_choices
-from broker.ingest.vocabulary import names_text, plain
+from broker.ingest.vocabulary import VOTE_SIGNS, names_text, plain
 from broker.product.account_rows import ACCOUNTS
+from broker.product.plans import BACKLOG
+from broker.product.roadmap import FEATURES
 
 # The weights of a guess. Two signs in our own spelling are enough, or three in another tool's, or one and a
 # name such as "Q4 backlog", or the kind's very name. A tracker's export, with story points, stays feedback.
@@ -25,6 +27,10 @@ FEEDBACK_WORDS = frozenset(
     ).split()
 )
 _FILLER = {"product", "team", "sample", "map", "history"}
+# Boards and trackers have these, and can have a backlog's estimates too.
+_BOARD_COLUMNS = {*map(letters, VOTE_SIGNS), "voters", "issuetype", "issuetypename", "requesttype"}
+# Names for a rating that a plan uses for other things.
+_PLANS_OWN = {"score", "note", "overall"}
 
 Pairs = Sequence[tuple[str, str]]
 
@@ -39,6 +45,14 @@ class Match:
     @property
     def used(self) -> set[str]:
         return {column for columns in self.columns.values() for column in columns}
+
+
+@dataclass(frozen=True, slots=True)
+class Guess:
+    # None stands for feedback.
+    kind: Kind | None
+    # Where it could as well be the other, a warning that says how to overrule it.
+    doubt: str | None = None
 
 
 def match_columns(kind: Kind, table: Table, pairs: Pairs) -> Match:
@@ -65,23 +79,45 @@ def lacking(kind: Kind, match: Match) -> tuple[str, ...] | None:
     return next((group for group in kind.needs if not any(map(match.columns.get, group))), None)
 
 
-def guess_kind(table: Table, file_stem: str, pairs: Pairs) -> Kind | None:
-    """None stands for feedback. A sheet goes by its own name, and failing that by its file's."""
+def guess_kind(table: Table, file_stem: str, pairs: Pairs) -> Guess:
+    """A sheet goes by its own name, and failing that by its file's."""
     names = [table.sheet, file_stem]
-    named = next(filter(None, map(kind_name, names)), None)
+    named, own_name = next(filter(None, map(kind_name, names)), None), table.sheet or file_stem
+    if kind_name(own_name) == FEEDBACK:
+        return Guess(None)
     words = set(plain(" ".join(names)).split())
     present = [
         (field, column) for field, column in pairs if not column or _called([letters(column)], table.columns)
     ]
-    scores = {}
+    scores, rival = dict[str, tuple[int, str | None]](), None
     for kind in KINDS:
         # To map a column to a field that the kind lacks says that the table is of another.
-        if kind.signs and all(kind.field(field) for field, column in present if column):
-            is_hinted = any(set(name.split("_")) - _FILLER <= words for name in kind.names)
-            for_name = _NAMED if named == kind.name else _HINTED * (is_hinted and not words & FEEDBACK_WORDS)
-            scores[kind.name] = _score(kind, table, present, for_name)
-    best = max(scores, key=lambda name: scores[name], default=None)
-    return BY_NAME[best] if best and scores[best] >= _ENOUGH else None
+        if not (kind.signs and all(kind.field(field) for field, column in present if column)):
+            continue
+        # Nobody calls feedback "product_backlog" or "team_roster".
+        if kind_name(own_name) == kind.name and " " in plain(own_name):
+            return Guess(kind)
+        is_hinted = any(set(name.split("_")) - _FILLER <= words for name in kind.names)
+        for_name = _NAMED if named == kind.name else _HINTED * (is_hinted and not words & FEEDBACK_WORDS)
+        match = match_columns(kind, table, present)
+        if lacking(kind, match) and (table.rows or for_name < _NAMED):
+            continue
+        if (score := for_name + _for_signs(kind, match)) < _ENOUGH:
+            continue
+        traits = _feedback_traits(kind, table, match, words)
+        score -= _against(kind, table, match, for_name)
+        # Against these, neither the columns alone are enough, nor a name as loose as "features" alone.
+        if traits and (not for_name or (kind.table is FEATURES and score <= for_name)):
+            score = 0
+        if score >= _ENOUGH:
+            is_sure = not traits and (for_name or len(match.certain.intersection(kind.signs)) > 1)
+            scores[kind.name] = score, None if is_sure else _doubt(kind.name, FEEDBACK)
+        elif for_name or kind.table is not ACCOUNTS:
+            rival = kind.name
+    if not scores:
+        return Guess(None, rival and _doubt(FEEDBACK, rival))
+    best = max(scores, key=lambda name: scores[name][0])
+    return Guess(BY_NAME[best], scores[best][1])
 
 
 def feedback_columns(table: Table, match: Match) -> list[str]:
@@ -95,22 +131,48 @@ def feedback_columns(table: Table, match: Match) -> list[str]:
     ]
 
 
-def _score(kind: Kind, table: Table, pairs: Pairs, for_name: int) -> int:
-    """How surely the table is of the kind."""
-    match = match_columns(kind, table, pairs)
-    if lacking(kind, match) and (table.rows or for_name < _NAMED):
+def _doubt(taken: str, other: str) -> str:
+    return f"Read as {taken}, but it could be {other}; if so, --remove it and import it with --as {other}."
+
+
+def _for_signs(kind: Kind, match: Match) -> int:
+    return sum(
+        _OUR_SIGN if sign in match.certain else _OTHER_SIGN * (plain(columns[0]) not in _COMMON)
+        for sign in kind.signs
+        if (columns := match.columns.get(sign))
+    )
+
+
+def _against(kind: Kind, table: Table, match: Match, for_name: int) -> int:
+    """How much it weighs that the kind would leave some text unread."""
+    if not (texts := feedback_columns(table, match)):
         return 0
-    score = for_name
-    for sign in kind.signs:
-        if columns := match.columns.get(sign):
-            score += _OUR_SIGN if sign in match.certain else _OTHER_SIGN * (plain(columns[0]) not in _COMMON)
-    if score < _ENOUGH or not (texts := feedback_columns(table, match)):
-        return score
     is_sure = any(plain(name).rpartition(" ")[2] in _SURE_TEXT for name in texts)
     # Feedback often carries all of its account's columns.
     if kind.table is ACCOUNTS and (is_sure or not for_name):
-        return 0
-    return score - (_SURE_FEEDBACK if is_sure else _MAYBE_FEEDBACK)
+        return for_name + _for_signs(kind, match)
+    return _SURE_FEEDBACK if is_sure else _MAYBE_FEEDBACK
+
+
+def _feedback_traits(kind: Kind, table: Table, match: Match, name_words: set[str]) -> bool:
+    """Whether it has a name, votes, ratings or customers, as the feedback does that passes for this kind."""
+    used, is_called_feedback = match.used, bool(name_words & FEEDBACK_WORDS)
+    rest = [column for column in describe_columns(table) if column.name not in used]
+    if kind.table is ACCOUNTS:
+        is_rated = any(column.rank("rating") is not None for column in rest)
+        return (is_called_feedback or is_rated) and any(one.has_words and one.is_varied for one in rest)
+    is_ours = sum(sign in match.certain and is_heading(sign) for sign in kind.signs) > 1
+    return (
+        kind.table in (BACKLOG, FEATURES)
+        and not is_ours
+        and (is_called_feedback or any(map(_tells_of_customers, rest)))
+    )
+
+
+def _tells_of_customers(column: Column) -> bool:
+    name = letters(column.name)
+    is_field = any(column.rank(field) is not None for field in ("rating", "customer_id", "customer_name"))
+    return name in _BOARD_COLUMNS or (is_field and name not in _PLANS_OWN)
 
 
 def _called(names: Sequence[str], columns: Sequence[str]) -> list[str]:

@@ -83,6 +83,7 @@ _ID = Field("id", "id", "issue key, key, identifier, item id, backlog id, featur
 _TITLE = Field("title", "words", "summary, name, feature, feature name, item, story, task name, subject")
 _PRIORITY = Field("priority", "label", "priority name, prio")
 _EFFORT = "effort, story points, story point estimate, points, estimate"
+_DOMAIN = "domains, domain names, company domain name, email domain, company domain, website"
 _FEATURE_ID = Field("feature_id", "id", "feature, feature key")
 
 KINDS = (
@@ -157,7 +158,6 @@ KINDS = (
             Field("velocity", "quantity"),
         ),
         needs=(
-            ("sprint_id", "sprint_number", "start_date"),
             ("completed_points", "velocity", "planned_points"),
         ),
         signs=("sprint_id", "sprint_number", "planned_points", "completed_points", "velocity"),
@@ -213,7 +213,7 @@ KINDS = (
         ACCOUNTS,
         (
             Field("customer_id", "id", "account id, company id, organization id, id"),
-            Field("domain", "domain", "company domain name, email domain, company domain, website"),
+            Field("domain", "domain", _DOMAIN),
             Field("name", "words", "account name, customer name, company name, company, account, customer"),
             Field("segment", "choice", "customer segment, customer tier, tier, plan"),
             Field("status", "label", "customer status, account status, lifecycle stage"),

@@ -143,7 +143,7 @@ def _read_file(file: _File, choices: Choices) -> Sequence[AnyReading]:
     tables = read_tables(path)
     if choices.kind not in (None, FEEDBACK):
         return _read_as(BY_NAME[choices.kind or ""], path, tables, choices)
-    kinds = [None if choices.kind else guess_kind(table, path.stem, choices.columns) for table in tables]
+    kinds = [None if choices.kind else _guessed(table, path, choices) for table in tables]
     # An empty or hidden sheet is nobody's.
     pairs = [(t, kind if t.columns or not t.sheet else None) for t, kind in zip(tables, kinds, strict=True)]
     readings: list[AnyReading] = [read_rows(path, table, kind, choices) for table, kind in pairs if kind]
@@ -161,6 +161,13 @@ def _read_file(file: _File, choices: Choices) -> Sequence[AnyReading]:
     return readings
 
 
+def _guessed(table: Table, path: Path, choices: Choices) -> Kind | None:
+    guess = guess_kind(table, path.stem, choices.columns)
+    if guess.doubt:
+        table.warnings.append(guess.doubt)
+    return guess.kind
+
+
 def _read_feedback(path: Path, tables: Sequence[Table], choices: Choices) -> list[Reading]:
     pairs = [(name, column) for field, column in choices.columns if (name := field_name(FEEDBACK, field))]
     try:
@@ -174,7 +181,7 @@ def _read_feedback(path: Path, tables: Sequence[Table], choices: Choices) -> lis
 def _read_as(kind: Kind, path: Path, tables: Sequence[Table], choices: Choices) -> list[TableReading]:
     """Of several sheets, those that look like the kind; failing that, those that can be read as it."""
     filled = [table for table in tables if table.columns] or tables[:1]
-    guesses = [guess_kind(table, "", choices.columns) for table in filled]
+    guesses = [guess_kind(table, "", choices.columns).kind for table in filled]
     likely = [table for table, guess in zip(filled, guesses, strict=True) if guess is kind]
     possible = [table for table, guess in zip(filled, guesses, strict=True) if guess is None]
     readings, errors = [], []

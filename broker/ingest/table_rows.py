@@ -4,23 +4,28 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_args
 
+from broker.ingest.cells import read_records
 from broker.ingest.folders import absolute, spelled
 from broker.ingest.guessing import feedback_columns, lacking, match_columns
 from broker.ingest.kinds import Kind
 from broker.ingest.mapping import Choices
-from broker.ingest.tables import Ending, Skip, Table, Unit, UnreadableError, name_choices, name_places
+from broker.ingest.nested import flatten
+from broker.ingest.tables import Ending, Row, Skip, Table, Unit, UnreadableError, name_choices, name_places
 from broker.ingest.values import ValueReader
 from broker.ingest.vocabulary import plain
 from broker.product.account_rows import ACCOUNTS
 from broker.product.plans import DEPENDENCIES, ROSTER, SPRINTS, DependencyType
+from broker.product.roadmap import METRICS
 from broker.product.tables import stored
 
 # An id that is made from a title has to be typed.
 _SLUG_CHARACTERS = 60
+# A sprint goes by the first of these that it has.
+_SPRINT_NAMES = ("sprint_id", "sprint_number", "start_date", "end_date")
 
 # A record's fields as their columns hold them.
 Values = dict[str, Any]
@@ -56,6 +61,8 @@ class TableReading:
 
 
 def read_rows(path: Path, table: Table, kind: Kind, choices: Choices) -> TableReading:
+    if kind.table is DEPENDENCIES:
+        table = _one_edge_a_row(table, kind)
     match = match_columns(kind, table, choices.columns)
     if table.rows and (group := lacking(kind, match)):
         raise UnreadableError(
@@ -65,7 +72,13 @@ def read_rows(path: Path, table: Table, kind: Kind, choices: Choices) -> TableRe
     reader = ValueReader(table, kind, choices.date_order)
     found = [one for one in kind.fields if one.name in match.columns]
     columns = {one.name: reader.values(one, match.columns[one.name]) for one in found}
-    rows, skipped, warnings = _keyed(table, kind, columns, reader.doubtful)
+    implied: dict[str, Any] = {}
+    if kind.table is METRICS:
+        measured = (name for name in ("adoption", "retention") if name in columns)
+        implied = {f"{name}_unit": reader.units(match.columns[name]) for name in measured}
+    elif kind.table is SPRINTS and not any(map(match.columns.get, _SPRINT_NAMES)):
+        implied = {"sprint_number": range(1, len(table.rows) + 1)}
+    rows, skipped, warnings = _keyed(table, kind, columns | implied, reader.doubtful)
     if skipped and not rows:
         where = name_places(table.unit, [skip.place for skip in skipped], at_most=5)
         raise UnreadableError(f"has no usable row ({where}: {skipped[0].reason}); correct it, or use --map.")
@@ -73,6 +86,12 @@ def read_rows(path: Path, table: Table, kind: Kind, choices: Choices) -> TableRe
         warnings.append("It has no rows.")
     if choices.kind is None and kind.table is ACCOUNTS and (texts := feedback_columns(table, match)):
         warnings.append(f"Left {name_choices(texts)} out; if that is feedback, give --as feedback.")
+    unread = [name for name in table.columns if name not in match.used]
+    if nested := [name for name in unread if any(read_records(r.cells.get(name, "")) for r in table.rows)]:
+        warnings.append(
+            f"Did not read the records inside {name_choices(nested)}; "
+            f"if those are the rows of {kind.name}, save them as one flat list."
+        )
     remarks = {name: f" ({remark})" for name, remark in reader.remarks.items() if remark}
     return TableReading(
         kind,
@@ -88,7 +107,7 @@ def read_rows(path: Path, table: Table, kind: Kind, choices: Choices) -> TableRe
             for name in columns
             if match.columns[name]
         },
-        unread_columns=[name for name in table.columns if name not in match.used],
+        unread_columns=unread,
         skipped=skipped,
         warnings=table.warnings + reader.warnings + warnings,
     )
@@ -104,6 +123,24 @@ def key_of(kind: Kind, values: Values) -> str:
     return json.dumps([values[name] for name in kind.table.key])
 
 
+def _one_edge_a_row(table: Table, kind: Kind) -> Table:
+    """Of `{"item_id": "A", "dependencies": [{"target_id": "B", "type": "soft"}]}`, a row for each target."""
+    found = match_columns(kind, table, []).columns
+    if not (found.get("item_id") and found.get("target_id")):
+        return table
+    source, listing, rows = found["item_id"][0], found["target_id"][0], []
+    # Within an edge, any id is its target's.
+    targets = (source, "id", "target_id", "target_item_id")
+    for row in table.rows:
+        edges = [
+            {listing if name in targets else name: cell for name, cell in flatten(edge).items() if cell}
+            for edge in read_records(row.cells.get(listing, ""))
+        ]
+        rows += [Row(row.place, row.cells | {listing: ""} | edge) for edge in edges] or [row]
+    columns = dict.fromkeys([*table.columns, *(name for row in rows for name in row.cells)])
+    return replace(table, columns=list(columns), rows=rows)
+
+
 def _keyed(
     table: Table, kind: Kind, columns: dict[str, Any], doubtful: set[str]
 ) -> tuple[list[KeyedRow], list[Skip], list[str]]:
@@ -112,7 +149,8 @@ def _keyed(
     for index, row in enumerate(table.rows):
         # An earlier import may have been told the order of a doubtful date, which then stays.
         given = {n: one[index] for n, one in columns.items() if one[index] is not None or n not in doubtful}
-        absent = [group for group in kind.needs if all(given.get(name) in (None, ()) for name in group)]
+        needs = [*kind.needs, *[_SPRINT_NAMES] * (kind.table is SPRINTS)]
+        absent = [group for group in needs if all(given.get(name) in (None, ()) for name in group)]
         if absent:
             skipped.append(Skip(row.place, f"no {' or '.join(absent[0])}"))
         else:
@@ -122,6 +160,9 @@ def _keyed(
     own_keys, repeats, renamed = {key_of(kind, values) for _, values in found}, Counter[str](), []
     for place, values in found:
         key = first = key_of(kind, values)
+        if key in rows and rows[key].values.get("type") == "soft" != values["type"]:
+            # To lose a blocker is worse than to lose a soft edge.
+            skipped.append(Skip(rows.pop(key).place, "soft, where a later row blocks"))
         if key in rows and (rows[key].values == values or not kind.numbers_repeats):
             how = "repeats" if rows[key].values == values else "contradicts"
             skipped.append(Skip(place, f"{how} an earlier row"))
@@ -159,8 +200,10 @@ def _completed(kind: Kind, given: dict[str, Any], odd_types: Counter[str]) -> It
     if kind.table is ROSTER:
         values["engineer_id"] = given.get("engineer_id") or given["name"]
     elif kind.table is SPRINTS:
-        names = ("sprint_id", "sprint_number", "start_date")
-        values["sprint_id"] = next(str(values[name]) for name in names if values.get(name) is not None)
+        values["sprint_id"] = next(str(values[n]) for n in _SPRINT_NAMES if values.get(n) is not None)
+    elif kind.table is ACCOUNTS and "domain" in given:
+        first, *others = given["domain"] or [None]
+        values |= {"domain": first, "other_domains": stored(tuple(others))}
     elif kind.table.key == ("id",) and not given.get("id"):
         words = given.get("title") or given["hypothesis"]
         values["id"] = slug(words) or words

@@ -28,6 +28,7 @@ TOP_SCORE = 10
 _NOT_YET = {"tbd", "tbc", "?", "unknown", "none"}
 _WITH_DECIMAL_COMMA = re.compile(r"[-+]?[\d.]+,\d\d?\s*%?|0,\d+")
 _ISO_WEEK = re.compile(r"\d{4}-?W\d\d?", re.IGNORECASE)
+_PERCENT_HEADING = re.compile("%|pct|percent", re.IGNORECASE)
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
 
 Cells = list[str | None]
@@ -65,7 +66,7 @@ class ValueReader:
                 table = self._kind.table.name
                 return self._each(name, cells, lambda c: cell_readers.read_label(table, name, _one_line(c)))
             case "domain":
-                return self._each(name, cells, cell_readers.read_domain)
+                return self._each(name, cells, cell_readers.read_domains)
             case "day":
                 return self._days(name, column, _without_not_yet(cells))
             case "eta" | "week":
@@ -82,6 +83,12 @@ class ValueReader:
                 return [tuple(item_id for item_id, _ in pairs or () if item_id) for pairs in carried]
             case "figure" | "quantity" | "whole" | "score" | "percent":
                 return self._figures(field, _without_not_yet(cells))
+
+    def units(self, columns: Sequence[str]) -> list[str | None]:
+        """Percent, where the cell or its heading says so. In a workbook, 42% is 0.42 under any heading."""
+        is_headed = self._table.unit != "row" and any(map(_PERCENT_HEADING.search, columns))
+        cells = (_first_filled(row, columns) for row in self._table.rows)
+        return ["percent" if cell and (is_headed or "%" in cell) else None for cell in cells]
 
     @cached_property
     def _has_decimal_commas(self) -> bool:

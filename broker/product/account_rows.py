@@ -13,6 +13,11 @@ class Account:
     segment: str | None = None
     status: str | None = None
     arr: float | None = None
+    other_domains: tuple[str, ...] = ()
+
+    @property
+    def domains(self) -> tuple[str, ...]:
+        return (self.domain, *self.other_domains) if self.domain else ()
 
 
 ACCOUNTS = RecordTable("accounts", Account, ("coalesce(customer_id, domain)",))

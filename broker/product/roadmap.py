@@ -40,6 +40,9 @@ class Metric:
     # As the file gives them: 42% is 42, and 0.42 stays 0.42.
     adoption: float | None = None
     retention: float | None = None
+    # "percent" where the file says so: by its size alone, 0.4% would pass for 40%.
+    adoption_unit: str | None = None
+    retention_unit: str | None = None
 
 
 FEATURES = RecordTable("features", Feature, ("id",))

@@ -3,7 +3,6 @@
 import re
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
 
 from broker.errors import BrokerError
@@ -62,8 +61,8 @@ def adoption(db: sqlite3.Connection, asked: str, *, limit: int, offset: int) -> 
         weeks=[metric.week for metric in page],
         adoption=[metric.adoption for metric in page],
         retention=[metric.retention for metric in page],
-        adoption_unit=_unit(metric.adoption for metric in metrics),
-        retention_unit=_unit(metric.retention for metric in metrics),
+        adoption_unit=_unit("adoption", weeks, metrics),
+        retention_unit=_unit("retention", weeks, metrics),
         total=len(weeks),
     )
 
@@ -80,6 +79,9 @@ def _numbers(week: str) -> list[tuple[bool, float]]:
     return sorted(((len(n) != 4, float(n)) for n in re.findall(r"\d+", week)), key=lambda part: part[0])
 
 
-def _unit(values: Iterable[float | None]) -> Unit:
-    largest = max((value for value in values if value is not None), default=0)
+def _unit(series: str, weeks: list[Metric], metrics: list[Metric]) -> Unit:
+    """As the file says of these weeks, or else by the largest value of which it says nothing."""
+    if any(getattr(metric, f"{series}_unit") for metric in weeks):
+        return "percent"
+    largest = max(getattr(one, series) or 0 for one in metrics if not getattr(one, f"{series}_unit"))
     return "fraction" if largest <= 1 else "percent" if largest <= 100 else "count"

@@ -75,7 +75,7 @@ class Adoption(BaseModel):
     weeks: list[int | str] = Field(description="Oldest first")
     adoption: list[float | None] = Field(description="One for each week; null where not measured")
     retention: list[float | None]
-    adoption_unit: Unit = Field(description="Judged from the largest value of any feature")
+    adoption_unit: Unit = Field(description="As the file says, or else by any feature's largest value")
     retention_unit: Unit
     total: int = Field(description="The number of weeks measured, on all pages")
 

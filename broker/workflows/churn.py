@@ -15,6 +15,7 @@ from broker.product.overlay import passages_of
 from broker.product.passages import Passage
 from broker.product.verdicts import JudgedItem
 from broker.text.cues import find_cues
+from broker.text.redaction import unmasked
 from broker.text.words import fold
 from broker.triage import accounts
 from broker.triage.census import Census, take_census
@@ -31,7 +32,7 @@ def churn_risk(db: sqlite3.Connection, customer_id: str, as_of: datetime.date | 
     """With no `as_of`, it is the day of the store's newest item, as an export ends before today."""
     require_items(db)
     census = take_census(db)
-    customer = _find_customer(db, census, customer_id)
+    customer = _find_customer(db, census, unmasked(db, customer_id))
     ids = ids_of(db, [number for number, voice in census.voice_of.items() if voice.customer is customer])
     passages = passages_of(db, ids)
     newest = datetime.date.fromordinal(census.newest_day) if census.newest_day else datetime.date.today()
@@ -47,11 +48,11 @@ def _find_customer(db: sqlite3.Connection, census: Census, wanted: str) -> accou
     """By id, by domain, or by a name that only one has. An account need not have written anything."""
     writers = list(dict.fromkeys(voice.customer for voice in census.voice_of.values() if voice.customer))
     by_id = {customer.customer_id: customer for customer in writers if customer.customer_id}
-    by_domain = {}
+    by_domain: dict[str, accounts.Customer] = {}
     for one in ACCOUNTS.read(db):
         key = one.customer_id or one.domain or ""
         listed = by_id.setdefault(key, accounts.Customer(key, one.name, one.segment, one.status, one.arr))
-        by_domain[one.domain] = listed
+        by_domain |= dict.fromkeys(one.domains, listed)
     if customer := by_id.get(wanted) or by_domain.get(wanted.strip().lower()):
         return customer
     everyone = list(dict.fromkeys([*writers, *by_id.values()]))

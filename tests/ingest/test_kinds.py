@@ -13,7 +13,7 @@ from broker.ingest.mapping import Choices
 from broker.ingest.paths import kind_of, read_paths
 from broker.ingest.table_changes import Supplies
 from broker.product.account_rows import Account
-from broker.product.plans import BacklogItem, Dependency, Engineer
+from broker.product.plans import BacklogItem, Dependency, Engineer, Sprint
 from broker.product.roadmap import Metric
 from broker.progress import Progress
 from tests.ingest.test_exports import EXPECTED
@@ -139,6 +139,77 @@ def test_in_doubt_a_file_is_feedback(saved, name, content, kind):
     assert kinds_in(saved(name, content)) == [kind]
 
 
+SAID = "I cannot export my invoices and it costs me hours"
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "kind", "is_doubted"),
+    [
+        ("posts.csv", "id,title,details,author,impact,effort,confidence", "feedback", True),
+        ("ideas.csv", "id,title,description,votes,impact,effort,confidence", "feedback", True),
+        ("requests.csv", "id,title,description,impact,effort,confidence,squad", "feedback", True),
+        ("Jira.csv", "Key,Summary,Description,Issue Type,Story Points,Impact,Squad", "feedback", True),
+        ("features.csv", "id,votes,title,customer,a,b,c", "feedback", True),
+        ("feedback.csv", "id,title,description,effort_points,business_value_score,a,b", "feedback", False),
+        ("plan.csv", "id,title,description,score,impact,effort,confidence", "product_backlog", True),
+        ("Q4 backlog.csv", "Key,Summary,Description,Issue Type,Votes,Story Points", "product_backlog", True),
+        ("x.csv", "id,title,description,votes,effort_points,confidence_score", "product_backlog", False),
+        ("product_backlog.csv", "id,title,customer_quote,a,b,c,d", "product_backlog", False),
+    ],
+)  # fmt: skip
+def test_a_board_with_estimates_is_feedback_and_a_close_call_is_told(saved, name, header, kind, is_doubted):
+    cells = ["1", "PDF export", SAID, *"23456"][: header.count(",") + 1]
+    [reading], _ = read_paths([saved(name, f"{header}\n{','.join(cells)}\n")], Choices(), Progress())
+    assert (kind_of(reading), "but it could be" in " ".join(reading.warnings)) == (kind, is_doubted)
+
+
+def test_terse_answers_beside_an_accounts_columns_are_not_dropped_as_accounts(saved):
+    scores = "customer_id,segment,status,arr,nps\n1,smb,active,500,3\n2,smb,active,500,9\n"
+    assert kinds_in(saved("x.csv", scores)) == ["accounts"]
+    answers = "customer_id,segment,status,arr,nps,reason\n1,smb,active,500,3,slow\n2,smb,active,500,9,price\n"
+    with pytest.raises(BrokerError, match=r'"reason" with --map text='):
+        kinds_in(saved("x.csv", answers))
+
+
+def test_a_file_with_a_kinds_own_name_is_never_feedback(saved):
+    with pytest.raises(BrokerError, match="no column for engineer_id or name, which team_roster needs"):
+        kinds_in(saved("team_roster.json", [{"who": "Ann", "comment": SAID}]))
+    sprints, _ = records_in(saved("sprint_history.json", [{"velocity": 20}, {"velocity": 20}]))
+    assert sprints == [Sprint("1", 1, velocity=20), Sprint("2", 2, velocity=20)]
+
+
+def test_records_inside_a_record_are_read_or_reported(saved):
+    alone = {"name": "Ann", "carry_over_items": [{"id": "X", "points": 5}, {"id": "Y", "points": 2}]}
+    assert records_in(saved("team_roster.json", alone))[0] == [
+        Engineer("Ann", "Ann", carry_over_points=7, carry_over_items=("X", "Y"))
+    ]
+    edges = [{"target_id": "B", "type": "soft"}, {"id": "X", "external_team": "Legal"}]
+    nested = [{"item_id": "A", "dependencies": edges}, {"item_id": "B", "dependencies": ["C"]}]
+    assert records_in(saved("dependency_map.json", nested))[0] == [
+        Dependency("A", "B", "soft"),
+        Dependency("A", "X", "external", "Legal"),
+        Dependency("B", "C"),
+    ]
+    [item], _ = records_in(saved("product_backlog.json", [{"id": "A", "dependencies": edges}]))
+    assert item.dependencies == ("B", "X")
+    squads = {"squads": [{"name": "Web", "engineers": [{"name": "Ann"}]}]}
+    assert 'the records inside "engineers"' in records_in(saved("team_roster.json", squads))[1]
+
+
+@pytest.mark.parametrize("types", [("soft", "blocks"), ("blocks", "soft")])
+def test_an_edge_that_is_given_as_both_soft_and_blocking_blocks(saved, types):
+    rows = [{"item_id": "A", "target_id": "B", "type": one} for one in types]
+    edges, reported = records_in(saved("dependency_map.json", rows))
+    assert (edges, " row" in reported) == ([Dependency("A", "B", "blocks")], True)
+
+
+def test_an_account_keeps_each_of_its_domains(saved):
+    cells = ["a.example, b.example", "a.example b.example", "https://a.example/x;www.B.example"]
+    for cell in [*cells, ["a.example", "b.example"]]:
+        [account], _ = records_in(saved("accounts.json", [{"domain": cell, "arr": 5}]))
+        assert account.domains == ("a.example", "b.example")
+
+
 def test_values_are_read_as_people_write_them_and_what_is_not_is_reported(saved):
     content = (
         "Key;Summary;Status;Priority;Effort;Business value;Confidence;Created;Labels\n"
@@ -172,7 +243,11 @@ def test_shares_money_domains_weeks_and_doubtful_dates(saved):
     assert accounts == [Account(domain="acme.example", arr=12_000)]
     weeks = "feature_id,week,adoption\nF,7,42%\nF,2026-W08,0.5\nF,3 March 2026,1\nF,7,43\n"
     metrics, warnings = records_in(saved("metrics.csv", weeks))
-    assert metrics == [Metric("F", 7, 42), Metric("F", "2026-W08", 0.5), Metric("F", "2026-03-03", 1)]
+    assert metrics == [
+        Metric("F", 7, 42, None, "percent"),
+        Metric("F", "2026-W08", 0.5),
+        Metric("F", "2026-03-03", 1),
+    ]
     assert "contradicts an earlier row" in warnings
     path = saved("backlog.csv", "id,title,requested_date\n1,One,03/04/2026\n")
     assert "--dates day-first" in records_in(path)[1]

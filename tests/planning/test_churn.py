@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 
 from broker.errors import BrokerError
+from broker.text.redaction import redact
 from broker.workflows.churn import churn_risk
 
 SAID = [
@@ -66,3 +67,13 @@ def test_recovery_silence_churn_and_a_rating_are_told_apart(db):
 def test_an_unknown_customer_names_the_choices(db):
     with pytest.raises(BrokerError, match=r"'nobody'; choose from c1, c2"):
         churn_risk(db, "nobody", None)
+
+
+def test_a_customer_is_found_by_the_mask_of_their_address_and_by_any_of_their_domains(store):
+    db = store(
+        customer_feedback=[{"id": "F1", "customer_id": "ann@solo.example", "text": "We will not renew."}],
+        accounts=[{"customer_id": "two", "domain": "a.example, b.example", "arr": 5}],
+    )
+    mask = redact("ann@solo.example")
+    assert ("@" in mask, [one.feedback_id for one in churn_risk(db, mask, None).items]) == (False, ["F1"])
+    assert [churn_risk(db, domain, None).revenue for domain in ("a.example", "b.example")] == [5, 5]

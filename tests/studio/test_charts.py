@@ -1,11 +1,14 @@
 import pytest
 
 from broker.errors import BrokerError
+from broker.ingest.mapping import Choices
 from broker.product.database import PRODUCT
 from broker.product.roadmap import FEATURES, METRICS, Feature, Metric
 from broker.studio import charts
 from broker.studio.features import find_feature, find_owner
 from broker.text.redaction import redact
+from broker.workflows.importing import import_paths
+from broker.workflows.revisions import Job
 from tests.support.studio import ROADMAP, store, store_product
 
 
@@ -96,3 +99,16 @@ def test_metrics_may_call_a_feature_by_its_title_or_in_another_case(home):
     store(home, FEATURES, [Feature("F-1", "Export"), Feature("F-2", "Sync")])
     store(home, METRICS, [Metric("f-1", 1, 10, 50), Metric("sync", 1, 20, 60)])
     assert [adoption(home, name).adoption for name in ("Export", "F-2", "Sync")] == [[10], [20], [20]]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "unit"),
+    [("adoption", "0.4%", "percent"), ("Adoption (%)", "0.4", "percent"), ("adoption", "0.4", "fraction")],
+)
+def test_a_percentage_under_one_is_no_fraction(home, tmp_path, heading, cell, unit):
+    path = tmp_path / "metrics.csv"
+    path.write_text(f"feature_id,week,{heading},retention\nF-1,1,{cell},0.9\nF-2,1,0.1,120%\n")
+    import_paths(Job(home, "fast"), [path], Choices())
+    chart = adoption(home, "F-1")
+    assert (chart.adoption, chart.adoption_unit, chart.retention_unit) == ([0.4], unit, "fraction")
+    assert adoption(home, "F-2").retention_unit == "percent"

@@ -73,20 +73,23 @@ CREATE TABLE experiments (
 ) STRICT;
 
 CREATE TABLE metrics (
-    feature_id TEXT NOT NULL,
-    week       ANY NOT NULL,  -- a number, a day, or a label such as 2026-W07
-    adoption   REAL,
-    retention  REAL,
+    feature_id     TEXT NOT NULL,
+    week           ANY NOT NULL,  -- a number, a day, or a label such as 2026-W07
+    adoption       REAL,
+    retention      REAL,
+    adoption_unit  TEXT,  -- percent, where the file says so
+    retention_unit TEXT,
     PRIMARY KEY (feature_id, week)
 ) STRICT;
 
 CREATE TABLE accounts (
-    customer_id TEXT,
-    domain      TEXT,  -- lower case, with no scheme, "www." or path
-    name        TEXT,
-    segment     TEXT,
-    status      TEXT,  -- active, churned, trial, or the file's own word
-    arr         REAL,
+    customer_id   TEXT,
+    domain        TEXT,  -- lower case, with no scheme, "www." or path
+    name          TEXT,
+    segment       TEXT,
+    status        TEXT,  -- active, churned, trial, or the file's own word
+    arr           REAL,
+    other_domains TEXT NOT NULL DEFAULT '[]',
     CHECK (customer_id IS NOT NULL OR domain IS NOT NULL)
 ) STRICT;
 CREATE UNIQUE INDEX accounts_by_key ON accounts (coalesce(customer_id, domain));
