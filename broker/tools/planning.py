@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, TypeVar
 
 from mcp.types import CallToolResult
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, Field
 
 from broker.planning import capacity, churn, dependencies, fit, ranking, velocity
 from broker.planning.sources import read_graph, require_graph, require_roster, require_sprints
@@ -18,6 +18,7 @@ from broker.tools import planning_activity as activity
 from broker.tools.callers import ToolContext
 from broker.tools.registry import BrokerServer
 from broker.tools.review import Finding, Review
+from broker.tools.schemas import with_data_warnings
 from broker.tools.triage import READS, Offset
 from broker.workflows.churn import churn_risk
 
@@ -35,17 +36,12 @@ Squad = Annotated[str | None, Field(description="Only this squad")]
 SprintDays = Annotated[int, Field(ge=1, le=366, description="Working days in the sprint")]
 
 
-def _schema(record: type[BaseModel]) -> type[BaseModel]:
-    caveat: list[str] = Field(default=[], description="Why the data is not current")
-    return create_model(f"{record.__name__}Result", __base__=record, data_warnings=(list[str], caveat))
-
-
-_Ranking = _schema(ranking.Ranking)
-_Capacity = _schema(capacity.Capacity)
-_DependencyMap = _schema(dependencies.DependencyMap)
-_SprintFit = _schema(fit.SprintFit)
-_Forecast = _schema(velocity.Forecast)
-_ChurnRisk = _schema(churn.ChurnRisk)
+_Ranking = with_data_warnings(ranking.Ranking)
+_Capacity = with_data_warnings(capacity.Capacity)
+_DependencyMap = with_data_warnings(dependencies.DependencyMap)
+_SprintFit = with_data_warnings(fit.SprintFit)
+_Forecast = with_data_warnings(velocity.Forecast)
+_ChurnRisk = with_data_warnings(churn.ChurnRisk)
 
 
 def add_planning_tools(server: BrokerServer, review: Review) -> None:

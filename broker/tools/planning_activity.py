@@ -10,7 +10,7 @@ from broker.planning.ranking import STALE_DAYS, RankedItem, Ranking
 from broker.planning.velocity import Forecast, Range
 from broker.protocol import Content
 from broker.tools.studio_activity import bar
-from broker.triage.markdown import inline_text
+from broker.triage.markdown import inline_text, markdown_table
 from broker.triage.wording import counted
 
 # A bar, a figure and a title still fit beside the list on a screen of 80 columns.
@@ -224,10 +224,8 @@ def _section(heading: str, lines: Iterable[str]) -> str:
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Only the first column holds the user's words. Those with a heading after it hold figures."""
-    cells = [[inline_text(first).replace("|", "\\|"), *rest] for first, *rest in rows]
-    rule = ["---", *("--:" if heading else "---" for heading in header[1:])]
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *cells]) if cells else ""
+    listed = list(rows)
+    return markdown_table(header, listed) if listed else ""
 
 
 def _content(tool: str, title: str, *blocks: str) -> Content:

@@ -6,7 +6,7 @@ from typing import Annotated
 import anyio
 import anyio.to_thread
 from mcp.types import CallToolResult, ToolAnnotations
-from pydantic import BaseModel, Field, create_model
+from pydantic import Field
 
 from broker.product.database import PRODUCT
 from broker.product.notes import StoredNote
@@ -17,6 +17,7 @@ from broker.tools import studio_activity as activity
 from broker.tools.callers import ToolContext, call_of, username
 from broker.tools.registry import BrokerServer
 from broker.tools.review import Finding, Review
+from broker.tools.schemas import with_data_warnings
 from broker.tools.triage import READS, Limit, Offset
 from broker.triage.masking import Masker
 from mcp_shim.home import Home
@@ -30,18 +31,13 @@ _ADDS = ToolAnnotations(
 _FeatureName = Annotated[str, Field(max_length=1000, description="A feature's id or title")]
 
 
-def _reported(record: type[BaseModel]) -> type[BaseModel]:
-    warnings = Field(default_factory=list[str], description="Why the data is not current")
-    return create_model(f"{record.__name__}Result", __base__=record, data_warnings=(list[str], warnings))
-
-
-_PassageResults = _reported(records.PassageResults)
-_DataDescription = _reported(records.DataDescription)
-_QueryResult = _reported(records.QueryResult)
-_Roadmap = _reported(records.Roadmap)
-_Adoption = _reported(records.Adoption)
-_FeedbackForm = _reported(records.FeedbackForm)
-_LoggedNote = _reported(records.LoggedNote)
+_PassageResults = with_data_warnings(records.PassageResults)
+_DataDescription = with_data_warnings(records.DataDescription)
+_QueryResult = with_data_warnings(records.QueryResult)
+_Roadmap = with_data_warnings(records.Roadmap)
+_Adoption = with_data_warnings(records.Adoption)
+_FeedbackForm = with_data_warnings(records.FeedbackForm)
+_LoggedNote = with_data_warnings(records.LoggedNote)
 
 
 def add_studio_tools(server: BrokerServer, home: Home, review: Review) -> None:
