@@ -117,7 +117,7 @@ class _Listed:
         ]
         self._by_id = {account.customer_id: customer for account, customer in pairs if account.customer_id}
         self._by_folded_id = _unique((account.customer_id, customer) for account, customer in pairs)
-        self._by_domain = _unique((account.domain, customer) for account, customer in pairs)
+        self._by_domain = _unique((one, customer) for account, customer in pairs for one in account.domains)
         self._by_name = _unique((account.name, customer) for account, customer in pairs)
         self._by_bare_name = _unique((_bare(account.name or ""), customer) for account, customer in pairs)
 

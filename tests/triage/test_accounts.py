@@ -88,3 +88,9 @@ def test_a_name_joins_whatever_its_legal_form_unless_two_accounts_could_be_meant
     found = voices([*rows, row(website="https://acme.example/en/home")], accounts)
     titles = [voice.customer.matched and voice.customer.title for voice in found]
     assert titles == ["Initech Inc", "Initech Inc", "Birch GmbH", False, "Acme"]
+
+
+def test_each_of_an_accounts_domains_leads_to_it():
+    account = Account("c1", "acme.example", arr=500, other_domains=("acme-labs.example",))
+    reach = reach_of(voices([row("ann@acme.example"), row("bo@acme-labs.example")], [account]))
+    assert (reach.accounts, reach.revenue, reach.unmatched_items) == (1, 500, 0)
