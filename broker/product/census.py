@@ -32,8 +32,8 @@ def state_of(db: sqlite3.Connection) -> tuple[object, ...]:
     # Corrections and rebuilds move items under one stamp, so the memberships are summed to a checksum.
     stamp, accounts, *members = db.execute(
         "SELECT (SELECT stamp FROM theming), "
-        "(SELECT json_group_array(json_array(customer_id, domain, other_domains, name, segment, status, arr)) "
-        "FROM accounts), "
+        "(SELECT json_group_array(json_array(customer_id, domain, other_domains, name, segment, status, "
+        "arr)) FROM accounts), "
         "count(*), total((item * 7919 + theme * 104729 + rank) % 65521 * (item % 251 + theme)), "
         "(SELECT count(*) FROM items) FROM memberships"
     ).fetchone()

@@ -57,7 +57,7 @@ class ScriptedAgent:
             answer = await self._answer(decision["feedback"])
             self._step(
                 4,
-                "It goes round until your reply is empty, so Enter ends the demo. Tab shows its other calls.",
+                "It goes round until your reply is empty, so Enter ends the demo. Tab shows the other views.",
             )
             decision = await self._call("interactive_feedback", work_summary=answer, question="Is that all?")
         self.finished = True
