@@ -1,6 +1,8 @@
 """Which embedder an import uses. Vectors of two embedders cannot be compared, so a store keeps its own."""
 
+import threading
 from collections.abc import Collection
+from contextlib import suppress
 
 from broker.errors import BrokerError
 from broker.product.vectors import EmbedderName
@@ -17,6 +19,38 @@ def choose_embedder(
     asked: EmbedderChoice, recorded: EmbedderName | None, texts: Collection[str], progress: Progress
 ) -> tuple[EmbedderName, list[str]]:
     """The embedder for an import of `texts`, and warnings. A first import downloads the model here."""
+    name, warnings = _preferred(asked, recorded, texts)
+    if recorded or name == "fast":
+        return name, warnings
+    try:
+        load_embedder("accurate", download=progress)
+    except ModelUnavailableError as error:
+        if asked == "accurate":
+            raise BrokerError(
+                f"The accurate model {error}; try again once that is mended, "
+                "or set FEEDBACK_BROKER_EMBEDDER=fast, which needs no download."
+            ) from error
+        return "fast", [
+            f"The accurate model {error}, so this home keeps to the fast embedder, which is rougher. "
+            "Once that is mended, switch with `feedback-broker themes rebuild --embedder accurate`."
+        ]
+    return "accurate", []
+
+
+def preload_embedder(asked: EmbedderChoice, recorded: EmbedderName | None, texts: Collection[str]) -> None:
+    """Start loading the likely choice, if it is on this machine. That needs no GIL, so other work goes on."""
+    name, _ = _preferred(asked, recorded, texts)
+
+    def load() -> None:
+        with suppress(Exception):  # the failure is met again, and told, by whoever needs the model
+            load_embedder(name)
+
+    threading.Thread(target=load).start()
+
+
+def _preferred(
+    asked: EmbedderChoice, recorded: EmbedderName | None, texts: Collection[str]
+) -> tuple[EmbedderName, list[str]]:
     if recorded:
         if asked not in ("auto", recorded):
             raise BrokerError(
@@ -33,16 +67,6 @@ def choose_embedder(
             "home uses the fast one, which is rougher. To switch, run "
             "`feedback-broker themes rebuild --embedder accurate`."
         ]
-    try:
-        load_embedder("accurate", download=progress)
-    except ModelUnavailableError as error:
-        if asked == "accurate":
-            raise BrokerError(
-                f"The accurate model {error}; try again once that is mended, "
-                "or set FEEDBACK_BROKER_EMBEDDER=fast, which needs no download."
-            ) from error
-        warning = f"The accurate model {error}, so this home keeps to the fast embedder, which is rougher."
-        return "fast", [warning]
     return "accurate", []
 
 
@@ -52,5 +76,6 @@ def chosen_embedder(name: EmbedderName, progress: Progress) -> Embedder:
         return load_embedder(name, download=progress)
     except ModelUnavailableError as error:
         raise BrokerError(
-            f"The stored themes need the accurate model, which {error}; try again once that is mended."
+            f"The stored themes need the accurate model, which {error}; try again once that is mended, "
+            "or switch with `feedback-broker themes rebuild --embedder fast`, which needs no download."
         ) from error

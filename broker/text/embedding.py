@@ -27,8 +27,8 @@ from broker.text.words import fold, words
 MINILM_SHARE = 0.65
 # MiniLM was trained on texts of up to this many tokens.
 MINILM_MAX_TOKENS = 128
-# Larger batches are no faster on a CPU, and take more memory.
-MINILM_BATCH = 16
+# The tokens in a batch. More are no faster on a CPU, and take more memory.
+MINILM_BATCH_TOKENS = 512
 # An import hands over some dozens of batches at a time, which keep no more threads than this busy.
 MINILM_MAX_THREADS = 8
 # WordLlama's vectors are long for rare words and short for "not", "why" and "still", which say what the
@@ -91,9 +91,9 @@ class MiniLM:
         # Texts of one length go together, so no time is spent on padding.
         order = sorted(range(len(texts)), key=lambda index: len(tokens[index]))
         batches = []
-        for _, group in groupby((tokens[index] for index in order), key=len):
-            alike = list(group)
-            batches += [alike[start : start + MINILM_BATCH] for start in range(0, len(alike), MINILM_BATCH)]
+        for length, group in groupby((tokens[index] for index in order), key=len):
+            alike, size = list(group), MINILM_BATCH_TOKENS // length
+            batches += [alike[start : start + size] for start in range(0, len(alike), size)]
         with ThreadPoolExecutor(min(MINILM_MAX_THREADS, os.cpu_count() or 1)) as pool:
             rows = np.vstack(list(pool.map(self._pooled, batches)))
         return unit(rows[np.argsort(order)])

@@ -21,7 +21,7 @@ from broker.product.word_index import index_words
 from broker.progress import Progress
 from broker.settings import EmbedderChoice
 from broker.text.commonplace import Commonplace, find_commonplace
-from broker.text.embedder_choice import choose_embedder, chosen_embedder
+from broker.text.embedder_choice import choose_embedder, chosen_embedder, preload_embedder
 from broker.text.keyword_query import indexed_text
 from broker.text.language import language_warnings
 from broker.text.vectors import pack
@@ -31,8 +31,9 @@ from broker.triage.placement import memberships_of, place_passages
 from broker.triage.reading import PassageReader
 from broker.triage.severity_rules import judge
 
-# Texts embedded between two steps of the progress bar: about a second of the accurate model.
-EMBEDDING_STEP = 256
+# Texts embedded between two steps of the progress bar: a few seconds of the accurate model. Fewer leave
+# its batches part full and its threads waiting.
+EMBEDDING_STEP = 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,11 +76,7 @@ def plan_themes(
     theming = stored_vectors.find_theming(db)
     last_theme = theming.last_theme if theming else 0
     recorded = theming.embedder if theming and count_items(db) else None
-    # Taking items out needs no model, whichever is asked for.
     arriving = [item.text for item in written]
-    name, warnings = (
-        choose_embedder(embedder, recorded, arriving, progress) if written else (recorded or "fast", [])
-    )
 
     gone = set(removed)
     items = {item.id: item for item in written if item.id not in gone}
@@ -88,6 +85,8 @@ def plan_themes(
     reworded = {item.id for item in items.values() if texts.get(item.id) != item.text}
     texts |= {item.id: item.text for item in items.values()}
 
+    if reworded:
+        preload_embedder(embedder, recorded, arriving)
     progress.begin("Reading", len(items))
     commonplace = find_commonplace(texts.values())
     reader = PassageReader(before, commonplace)
@@ -98,6 +97,10 @@ def plan_themes(
         verdicts[item.id] = judge(item.text, item.rating, item.rating_scale, item.source)
         progress.advance(1)
 
+    # Taking items out needs no model, whichever is asked for.
+    name, warnings = (
+        choose_embedder(embedder, recorded, arriving, progress) if written else (recorded or "fast", [])
+    )
     vectors = stored_vectors.all_vectors(db)
     new_vectors = _embed_missing(passages, vectors, name, commonplace, progress)
 

@@ -231,7 +231,7 @@ def test_the_recorded_embedder_is_kept_under_auto_and_never_switched(db):
     store(db, EXPORT)
 
     assert store(db, PASSWORD, embedder="auto").embedder == "fast"
-    with pytest.raises(BrokerError, match="made with the fast embedder"):
+    with pytest.raises(BrokerError, match=r"with the fast embedder.*themes rebuild --embedder accurate`"):
         store(db, BATTERY, embedder="accurate")
     assert store(db, [], removed=["export-0"], embedder="accurate").embedder == "fast"
 
@@ -312,6 +312,7 @@ def test_without_the_model_auto_warns_and_accurate_fails(on_new_machine):
 
     assert auto["embedder"] == "fast"
     assert "could not be downloaded" in auto["warnings"][0]
+    assert "themes rebuild --embedder accurate" in auto["warnings"][0]
     assert "FEEDBACK_BROKER_EMBEDDER=fast" in accurate["error"]
 
 
@@ -329,4 +330,21 @@ def test_with_the_model_gone_search_uses_keywords_and_an_import_does_not_switch(
 
     assert on_new_machine('search_items(db, "csv", limit=1, offset=0).total') == len(EXPORT)
     assert hub.requests == 0
-    assert "need the accurate model" in on_new_machine('plan("auto")')["error"]
+    error = on_new_machine('plan("auto")')["error"]
+    assert "need the accurate model" in error
+    assert "themes rebuild --embedder fast" in error
+
+
+def test_the_command_that_the_error_names_switches_the_embedder(db, cli):
+    store(db, EXPORT + PASSWORD)
+    before = themes_by_item(db)
+    # As the accurate model would leave it: vectors of another width, which must all be replaced.
+    db.execute("UPDATE theming SET embedder = 'accurate'")
+    db.execute("UPDATE vectors SET vector = zeroblob(1280)")
+    with pytest.raises(BrokerError) as refusal:
+        store(db, BATTERY, embedder="fast")
+
+    cli(*str(refusal.value).split("`")[1].split()[1:])
+    assert themes_by_item(db) == before
+    outcome = store(db, BATTERY, embedder="fast")
+    assert (outcome.embedder, outcome.theme_count, outcome.unsorted) == ("fast", 3, 0)
