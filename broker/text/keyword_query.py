@@ -13,7 +13,15 @@ MAX_TERMS = 32
 # Having all of a query's terms counts most. BM25 alone prefers a short text that repeats one of them, so it
 # only moves a match by this share.
 BM25_SHARE = 0.3
+# Katakana spell sounds, so two prove nothing: "デザイン" (design) and "ログイン" (log in) end alike.
+KATAKANA_PIECE = 4
 
+_KATAKANA = re.compile("[\u30a1-\u30ff]+")
+# Hiragana between other characters, and the endings of Korean verbs, are grammar that any text may share.
+_CONTENT = re.compile(f"{_KATAKANA.pattern}|[^\u3041-\u30ff]+")
+_KOREAN_ENDING = re.compile(
+    "(?<=.)(?:[했됐었았였겠]?(?:[습합됩입]니[다까]|[어아해돼에예네세]요)|해주세요|니다|에서|으로)$"
+)
 _CHARACTER = re.compile(f"[{UNSPACED}]")
 # A term runs over hyphens, dots and apostrophes, so that "log-in" and "2.4.1" are sought as phrases.
 _TERM = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+(?:[-'._][^\W_{UNSPACED}]+)*")
@@ -52,8 +60,14 @@ def _combined(by_term: Sequence[Mapping[int, float]], text_count: int) -> dict[i
 def _pieces(term: str) -> list[str]:
     """What to look for where the whole term is nowhere."""
     if _CHARACTER.match(term):
-        return [term[start : start + 2] for start in range(max(1, len(term) - 1))]
+        stems = _CONTENT.findall(_KOREAN_ENDING.sub("", term)) or [term]
+        return [piece for one in stems for piece in _windows(one)]
     return [piece for piece in term.split("-") if piece not in STOP_WORDS] or [term]
+
+
+def _windows(run: str) -> list[str]:
+    width = KATAKANA_PIECE if _KATAKANA.match(run) else 2
+    return [run[start : start + width] for start in range(max(1, len(run) - width + 1))]
 
 
 def _phrase(term: str) -> str:

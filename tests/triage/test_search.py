@@ -61,6 +61,25 @@ def test_words_of_unspaced_scripts_are_found(filled, store, query, item_id):
     assert found(filled, query) == [item_id]
 
 
+@pytest.mark.parametrize(
+    ("query", "item_ids"),
+    [
+        ("会議室を予約できません", []),
+        ("デザイン", []),
+        ("회의실을 예약합니다", []),
+        ("ログインが遅い", ["stray-2"]),
+        ("ログインエラー", ["stray-2"]),
+        ("できません", ["stray-2"]),
+        ("로그인을", ["stray-3"]),
+        ("결제했습니다", ["ko"]),
+    ],
+)
+def test_grammar_that_a_query_shares_with_an_item_is_no_match(filled, store, query, item_ids):
+    store([Item("ko", "결제가 실패합니다")])
+
+    assert found(filled, query) == item_ids
+
+
 @pytest.mark.parametrize("query", ["xqzvw blorf", "asdfghjkl", "???", "volcano giraffe", "冷蔵庫"])
 def test_nonsense_and_other_subjects_find_nothing(filled, query):
     assert found(filled, query) == []
