@@ -9,6 +9,25 @@ from broker.text.words import fold
 CANNOT = r"(?:can'?t|cannot|can not|couldn'?t|could not|unable to|not able to|can no longer|impossible to)"
 DOES_NOT = r"(?:(?:does|do|did|is|are|was|has|have|wo|would)n'?t|(?:does|do|did|is|will|has) not|not|never)"
 
+# Compliments and plain turns of phrase that are made of a complaint's words.
+_FOND = cue_pattern(
+    rf"""
+    (?:would|\w+'d) (?:\w+ ){{1,2}}lost without|hard to beat|gone are the days|{CANNOT} go wrong
+    couldn'?t (?:(?:do|function|survive|manage|get (?:along|by))|\w+ my life) without (?:it|this)(?! \w+ing)
+    {CANNOT} be (?:more (?:happy|pleased)|happier|simpler|easier)
+    {CANNOT} (?:have )?ask(?:ed)? for (?:anything |an? |much )?(?:more|better)
+    wish (?:i|we)(?:'d| had| would have) (?:(?:found|had|known about|discovered) (?:it|this)|this (?=when))
+    sav(?:es|ed) (?:(?:me|us|you|the|a lot of) ){{1,2}}(?:trouble|frustration)
+    (?:never|no more|(?:don't|no longer) (?:have to )?)(?: ?worry(?:ing)? about| ?fear of) losing
+    """
+)
+_IDIOM = cue_pattern(
+    rf"""
+    (?:anything|everything|whatever|all|if|who|that) (?:\w+ )?wish(?:es)? to|who needs?|trial and error
+    (?:have|has|had|\w+'ve) gone from|{CANNOT} (?:believe|comment|complain)|doesn'?t (?:require|get lost)
+    """
+)
+
 PRAISE = cue_pattern(
     r"""
     (?<!would )(?<!'d )(?:lo+ve[sd]?|loving|luv)|(?<=\bi )like|(?<=\bwe )like|(?<=really )like|enjoy\w*
@@ -21,14 +40,16 @@ PRAISE = cue_pattern(
     painless|effortless\w*|friendly|slick|snappy|terrific|indispensable|invaluable|superior|rocks|gem
     (?<!if )(?<!if that )(?<!nothing )help(?:s|ed)|keeps? (?:\w+ ){1,2}(?:organi[sz]ed|on track|tidy)|addicted
     worth (?:it|every|the)|must[- ]have(?! (?:been|\w+ed))|(?:5|five) stars|(?:live|do) without (?:it|this)
-    spot on|thanks to|praised?|^like (?:that|how)
+    spot on|thanks to|praised?|^like (?:that|how)|dream come true|at (?:my|your) finger ?tips
+    a pleasure|godsend|^finally,? an?|nothing beats|(?:allowed|enabled) (?:me|us) to
+    works (?:as advertised|like a charm)
     """
 )
 COMPLAINT = cue_pattern(
     r"""
-    crash\w*|freez\w+|froze\w*|hangs?|bugs?|buggy|glitch\w*|errors?|broken?|breaks|fail\w*|stuck|slow\w*
-    lag\w*|problems?|issues?|trouble|wrong|missing|gone|disappear\w*|vanish\w*|lost|los[ei](?:s|ng)?
-    declined|drains?
+    crash\w*(?! course)|freez\w+|froze\w*|hangs?|bugs?|buggy|glitch\w*|errors?|broken?|breaks|fail\w*|stuck
+    slow\w*|lag\w*|problems?|issues?|trouble|wrong|missing|gone|disappear\w*|vanish\w*|lost
+    los[ei](?:s|ng)?|declined|drains?
     bad|worse|worst|terrible|horrible|awful|hate[sd]?|sucks?|useless|unusable|garbage|crap\w*|rubbish
     poor\w*|annoy\w+|frustrat\w+|disappoint\w+|confus\w+|ridiculous|unacceptable|painful|clunky
     expensive|overpriced|steep|pricey
@@ -40,8 +61,9 @@ _HARMLESS = r"disappoint|get (?:any )?better|cost|take|matter|hurt|crash|freeze|
 # These deny or lack something themselves, so no denial before them turns them round.
 _LACK = cue_pattern(
     rf"""
-    {CANNOT}(?! (?:live|recommend|imagine|beat|go wrong|say enough|thank|be happier|wait|ask for|get enough))
+    {CANNOT}(?! (?:live|recommend|imagine|beat|go wrong|say enough|thank|be happier|wait|get enough))
     {DOES_NOT} (?:\w+ )?(?:work|load|open|play|sync|show|let|allow|arriv|receiv|start|connect|updat)\w*
+    {DOES_NOT} (?:download|install)\w*|not possible
     (?<!\bi )(?<!\bwe )(?<!\byou )(?:wo|does)n'?t (?!{_HARMLESS})\w+
     (?:stops|quits|skips|pauses|restarts|closes|shuts (?:down|off)|cuts (?:out|off))|took away|got rid of
     keeps (?!get|improv|\w+thing)\w+ing|(?:logs?|logged|kicks?|kicked) me (?:out|off)|(?:don'?t|do not) like
@@ -72,6 +94,11 @@ ASKING = cue_pattern(
 )
 
 
+def without_compliments(folded: str) -> str:
+    """The text less such phrases as "lost without it", in which the words of harm mean none."""
+    return _FOND.sub("-", folded)
+
+
 def tone_of(text: str) -> Tone:
     return _tone(fold(text))
 
@@ -79,12 +106,14 @@ def tone_of(text: str) -> Tone:
 # A short item is asked about as a whole, as a passage and as a label.
 @lru_cache(maxsize=8192)
 def _tone(folded: str) -> Tone:
+    folded, compliments = _FOND.subn("-", folded)
+    folded = _IDIOM.sub("-", folded)
     if is_stated(COMPLAINT, folded) or _LACK.search(folded) or REQUEST.search(folded):
         return "complaint"
     if folded.endswith("?") or ASKING.match(folded):
         return "neutral"
     praise = find_cues(PRAISE, folded)
-    if any(not cue.denied for cue in praise) or RELIEF.search(folded):
+    if compliments or any(not cue.denied for cue in praise) or RELIEF.search(folded):
         return "praise"
     if praise:
         return "neutral" if "can't" in folded or "cannot" in folded else "complaint"

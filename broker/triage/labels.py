@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from broker.product.passages import Tone
@@ -11,6 +11,7 @@ from broker.text.tone import PRAISE, tone_of
 from broker.text.words import carries_subject, subject_stems, words
 from broker.triage.placement import Placed
 from broker.triage.symptoms import symptom_of
+from broker.triage.twins import SYMPTOM_SHARE
 
 # The label is taken from the most central third of the wordings, but from no fewer and no more than these.
 CANDIDATES = (15, 50)
@@ -21,6 +22,8 @@ PHRASED = 300
 # A label fits beside its id and size in an 80-column table up to this length.
 IDEAL_CHARACTERS = 56
 MAX_CHARACTERS = 90
+# A word that this share of the other members use is no one writer's own.
+USUAL_SHARE = 0.08
 # Fewer words than this name a subject but say nothing of it.
 MIN_WORDS = 3
 
@@ -32,7 +35,8 @@ _CLAUSE_BREAK = re.compile(
 _OPENER = re.compile(
     r"^(?:(?:and|but|so(?! m[ua])|also|plus|then|now|because|however|though|well|oh|ok|okay|hi"
     r"|hello|hey|honestly|overall|unfortunately|basically|actually|anyway|yes|re|fwd|separately|lately"
-    r"|recently|otherwise|(?:the|my) (?:only )?(?:problem|issue|complaint|thing) is(?: that)?)"
+    r"|recently|otherwise|(?:first|second|third)(?:ly| of all| off)?(?=,)"
+    r"|(?:the|my) (?:only )?(?:problem|issue|complaint|thing) is(?: that)?)"
     r"(?![\w'’-])[\s,:!-]*|[^\w\"“$€£])+",
     re.IGNORECASE,
 )
@@ -40,7 +44,7 @@ _OPENER = re.compile(
 _LEANS = re.compile(
     r"(?:it|it's|its|this(?! app)|that|that's|they|these|those|he|she|which|if|when|whenever|since|after"
     r"|as|or|while|even|until|like|with|without|for|to|from|in|on|at|every time|especially|not|ever"
-    r"|\w+ing (?:it|this)|says"
+    r"|\w+ing (?:it|this)|says|compared|(?:frustrated|disappointed|annoyed|sad|upset) because"
     r"|just|then|so|(?:is|was|are|has|would be)(?! (?:there|it|my|the|this|i)\b))\b"
 )
 _DANGLES = re.compile(r"\b(?:the|a|an|and|or|of|is|are|my|that|if|when|it|this|them|here|exactly|too)$")
@@ -53,32 +57,47 @@ _NARRATES = re.compile(
 _ASKS = re.compile(r"(?:why|how|where|what) (?:is|are|do|does|did|has|have|can|won)", re.IGNORECASE)
 # Words that point at someone unnamed, slips, and compliments that say nothing.
 _JARS = re.compile(
-    r"^you\b|\b(?:they|their|them|cant|wont|dont|doesnt|everytime|u|ur|stars?|bad$|love \w+ and"
+    r"^you\b|\b(?:they|their|them|cant|wont|dont|doesnt|everytime|ive|im|u|ur|stars?"
+    r"|^what i (?:like|love)|ever (?:used|seen|had)"
+    r"|whether|recommend|love \w+ and"
     r"|(?:love|like) (?:this|the) app)\b"
 )
 # What a PM would not put on a slide.
 _COARSE = re.compile(r"\b(?:lol|wtf|crap\w*|sucks?|stupid|damn\w*|piss\w*|fuck\w*|shit\w*|assholes?)\b")
+# A garbling slip, or a taste of the writer's that says nothing of the product.
+_MISLEADS = re.compile(
+    r"\b(?:i (?:love|like) to|(?:can't|don't|won't) not|(?<!is )(?<!so )(?<!very )(?<!really )"
+    r"(?<!are )bad$)\b"
+)
 _MARKUP = re.compile(r"[*@]|://|&#?\w+|\\|[a-z]\.[a-z]")
 
 
-def choose_label(members: Sequence[Placed], weights: Mapping[str, float], side: Tone) -> tuple[str, str]:
-    """The label and the id of the item that says it. `members` are on one side, the most central first."""
+def choose_label(
+    members: Sequence[Placed], weights: Mapping[str, float], side: Tone, taken: Collection[str] = ()
+) -> tuple[str, str]:
+    """The label and the id of the item that says it. `members` are on one side, the most central first.
+
+    `taken` holds the stems that stand for other themes, and would make this one read as their twin.
+    """
     wordings: dict[str, Placed] = {}
     for member in members:
         wordings.setdefault(member.passage.text, member)
     central = list(wordings.values())[:PHRASED]
-    usage = _Usage(central, weights)
+    count = min(max(CANDIDATES[0], len(central) // 3), CANDIDATES[1])
+    # Plain passages are often the more central, and none of them says what is wrong.
+    sided = [member for member in central if member.passage.tone == side]
+    usage = _Usage(central, weights, taken)
     scored = [
         (
             round(_standing(member, side) + usage.merit(clause) + 0.04 * whole, 3),
             clause,
             member.passage.item_id,
         )
-        for member in central[: min(max(CANDIDATES[0], len(central) // 3), CANDIDATES[1])]
+        for member in dict.fromkeys([*central[:count], *sided[: CANDIDATES[0]]])
         for clause, whole in _clauses(member.passage.text)
     ]
-    ((symptom, count),) = Counter(member.passage.symptom for member in central).most_common(1)
-    shared = symptom if 2 * count > len(central) else None
+    symptoms = Counter(member.passage.symptom for member in central if member.passage.symptom)
+    shared = next((name for name, n in symptoms.most_common(1) if n >= SYMPTOM_SHARE * len(central)), None)
     # The more members take a side outright, the more the label must.
     pull = 0.1 + 0.25 * sum(member.passage.tone == side for member in central) / len(central)
     finalists = sorted(scored, reverse=True)[:FINALISTS]
@@ -110,8 +129,15 @@ def _clauses(passage: str) -> Iterator[tuple[str, bool]]:
 class _Usage:
     """How a theme's members put things. The amounts here and below come from reading labels, not a fit."""
 
-    def __init__(self, members: Sequence[Placed], weights: Mapping[str, float]) -> None:
-        self._weights = weights
+    def __init__(
+        self, members: Sequence[Placed], weights: Mapping[str, float], taken: Collection[str]
+    ) -> None:
+        self._weights, self._taken = weights, taken
+        self._sayers = Counter(root for one in members for root in subject_stems(one.passage.text))
+        first = max(sorted(weights), key=weights.__getitem__, default=None)
+        # The word that most members have, if there is one.
+        self._subject = first if first and 2 * self._sayers[first] > len(members) else None
+        self._usual = max(1.0, USUAL_SHARE * len(members))
         leading = sorted(weights.values(), reverse=True)[:4]
         self._scale = sum(leading) or 1.0
         self._second = min(leading[:2], default=0.0) / self._scale
@@ -119,11 +145,15 @@ class _Usage:
 
     def merit(self, clause: str) -> float:
         spoken = words(clause)
-        shared = sorted(self._weights.get(root, 0.0) / self._scale for root in subject_stems(clause))
+        roots = subject_stems(clause)
+        shared = sorted(self._weights.get(root, 0.0) / self._scale for root in roots)
         # Words that others put side by side too are seldom a slip or a quirk.
         usual = [self._pairs[pair] > 1 for pair in pairwise(spoken)]
         merit = 0.6 * sum(shared[-4:]) + 0.2 * sum(usual) / max(len(usual), MIN_WORDS)
-        merit -= 0.07 * sum(max(0.0, 1 - 10 * weight) for weight in shared)  # one writer's own details
+        # One writer's own details, which few of the others mention.
+        merit -= 0.1 * sum(max(0.0, 1 - (self._sayers[root] - 1) / self._usual) for root in sorted(roots))
+        merit -= 0.25 * any(root in self._taken for root in roots)
+        merit -= 0.15 * (self._subject is not None and self._subject not in roots)
         merit -= 0.2 * (max(shared, default=0) < self._second)  # it does not name the subject
         return merit - _flaws(clause, spoken)
 
@@ -138,11 +168,12 @@ def _flaws(clause: str, spoken: Sequence[str]) -> float:
     flaws += 0.1 * (len(set(telling)) < len(telling))
     flaws += 0.1 * ("but" in spoken) + 0.04 * (clause.count(",") + clause.count("("))
     flaws += 0.12 * (len(_JARS.findall(plain)) + len(_NARRATES.findall(plain)))
+    flaws += 0.3 * bool(_MISLEADS.search(plain))
     return flaws + 0.5 * bool(_MARKUP.search(clause) or _COARSE.search(plain))
 
 
 def _stance(clause: str, side: Tone, pull: float, symptom: str | None) -> float:
-    """What a clause gains by taking the theme's side, and by naming the symptom that most members have."""
+    """What a clause gains by taking the theme's side, and by naming the symptom that many members have."""
     tone = tone_of(clause)
     merit = pull * (tone == side) - 0.4 * ({tone, side} == {"praise", "complaint"})
     merit -= 0.2 * (side == "complaint" and bool(PRAISE.search(clause.lower())))

@@ -14,15 +14,18 @@ _WORK = (
     r"|history|drafts?|invoices?|attachments|contacts|messages|tasks|everything)"
 )
 _GONE = r"gone(?! (?:up|down|to|into|through|out|live|by|ahead|un\w+)\b)"
+# A loss that is only feared has not happened.
+_LOSES = r"(?<!avoid )(?<!prevent )(?<!afraid of )(?<!fear of )(?:lost|loses?|losing)"
 LOST_DATA = rf"""
     data loss|(?<!i )(?<!we )(?:deleted|wiped|erased|corrupted|overwrote) (?:[\w']+ ){{0,4}}{_WORK}
-    (?:lost|loses?|losing) (?!track|time|count|sight)(?:(?!in |on |to |and |over )[\w']+ ){{0,4}}{_WORK}
+    {_LOSES} (?!track|time|count|sight|without)(?:(?!in |on |to |and |over )[\w']+ ){{0,4}}{_WORK}
     {_WORK} (?:(?:is|are|was|were|has|have|got|been|all|just|now|completely) ){{0,3}}(?:{_GONE}|lost)
     {_WORK} (?:(?:was|were|has|have|got|been|all|just) ){{0,3}}(?:wiped|erased|disappeared|vanished)
     {_WORK} (?:was|were|got|(?:has|have) been) (?:all )?(?:deleted|corrupted|overwritten)
 """
 _SECURITY = r"""
-    hacked|breach(?:ed)?|compromised|vulnerability|(?:security|privacy) (?:hole|flaw|incident)|fraud\w*
+    hacked|breach(?:ed)?|compromised|vulnerability|(?:security|privacy) (?:hole|flaw|incident)
+    (?<!against )(?<!prevent )(?<!prevents )fraud\w*(?! (?:protection|prevention|detection))
     unauthori[sz]ed|(?:data|passwords?|details) (?:\w+ )?(?:leak\w*|exposed)|(?:leak\w+|exposed) (?:\w+ )?data
     (?:another|other|a different) (?:customer|user|compan|organi[sz]ation|people)\w*(?:'s|s') \w+
     stolen|someone else's (?:account|data|invoices?|details|files)
@@ -37,7 +40,8 @@ NO_ACCESS = rf"""
     {CANNOT} (?:access|get into|log into|sign into) (?:my|our|the) account
 """
 CRASH = r"""
-    crash\w*|freez(?:es|ing)|froze|hangs|hanging|force[- ]?(?:clos|quit|stop)\w*|unresponsive|locks up
+    crash\w*(?! course)|freez(?:es|ing)|froze|hangs|hanging
+    force[- ]?(?:clos|quit|stop)\w*|unresponsive|locks up
     (?:falls?|fell|falling|keels?) over|(?:not|stop(?:s|ped)) responding|(?:black|white|blank) screen
     (?:app|it) (?:just |\w+ly )?(?:quits|dies|closes|shuts (?:down|off)|(?:closed|restarts) itself)
     (?:app|it) has stopped(?! \w+ing)

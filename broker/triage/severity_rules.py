@@ -2,7 +2,7 @@
 
 from broker.product.verdicts import Verdict
 from broker.text.cues import cue_pattern, find_cues
-from broker.text.tone import ASKING, REQUEST, tone_of
+from broker.text.tone import ASKING, REQUEST, tone_of, without_compliments
 from broker.text.words import fold
 from broker.triage.ratings import LOW_RATING, TOP_RATING, VERY_LOW_RATING, rating_share
 from broker.triage.records import ItemKind, Severity
@@ -22,7 +22,7 @@ def judge(
     text: str, rating: float | None = None, rating_scale: int | None = None, source: str | None = None
 ) -> Verdict:
     folded = fold(text)
-    harms, reasons = _harms(folded)
+    harms, reasons = _harms(without_compliments(folded))
     points = harms[0].points + (len(harms) > 1) if harms else 0
 
     share = rating_share(rating, rating_scale)

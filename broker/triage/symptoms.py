@@ -1,7 +1,7 @@
 """Symptoms: what a PM counts as one complaint, whichever screen it shows on and however it is put."""
 
 from broker.text.cues import cue_pattern, is_stated
-from broker.text.tone import CANNOT, DOES_NOT
+from broker.text.tone import CANNOT, DOES_NOT, without_compliments
 from broker.text.words import fold
 from broker.triage.severity_cues import CRASH, LOST_DATA, NO_ACCESS, SLOWNESS, WRONG_CHARGE
 
@@ -10,11 +10,13 @@ _NO_START = rf"""
     {CANNOT} (?:even )?(?:open|launch|start) (?:it|(?:the|this) app)|^{DOES_NOT} (?:even )?(?:open|launch)
     (?:app|it) (?:{DOES_NOT} (?:even )?load|fail(?:s|ed) to (?:open|launch|start|load))(?! \w)
 """
-_PRICE = r"""
+_PRICE = rf"""
     expensive|over-?priced|pricey|pricing|prices?|too (?:steep|costly)|costs? (?:\w+ )?(?:too much|a fortune)
-    afford\w*|paywall\w*|(?:should be|wish(?: \w+){1,5}|if it (?:was|were)|make it) free
+    afford\w*|paywall\w*|(?:should be|wish(?: \w+){{1,5}}|if it (?:was|were)|make it) free
+    (?:needs?|to (?:get|buy|have)|only (?:for|with)) (?:an? )?(?:premium|subscription)
+    {CANNOT} (?:\w+ ){{1,6}}(?:without|unless \w+ \w+) (?:an? )?(?:premium|subscription)
     (?:has|have|having) to pay|per[- ](?:seat|user|licen[cs]e)|(?:full|paid|extra) seats?|seat (?:cost|fee)s?
-    (?:pay|paying|charg\w+) (?:for|per) (?:\w+ ){0,2}(?:seats?|heads?|users?|licen[cs]es?)
+    (?:pay|paying|charg\w+) (?:for|per) (?:\w+ ){{0,2}}(?:seats?|heads?|users?|licen[cs]es?)
 """
 
 # By name, the gravest first.
@@ -30,5 +32,5 @@ SYMPTOMS = {
 
 def symptom_of(text: str) -> str | None:
     """The name of the gravest symptom that the text reports."""
-    folded = fold(text)
+    folded = without_compliments(fold(text))
     return next((name for name, pattern in SYMPTOMS.items() if is_stated(pattern, folded)), None)

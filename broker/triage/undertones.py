@@ -16,6 +16,13 @@ _RESERVATION = re.compile(
     r"\?|n['’]t\b|\b(?:but|however|though|although|except|until|not|never|cant|wont|doesnt|why|please)\b",
     re.IGNORECASE,
 )
+# Who tells what they use it for, and complains of nothing, is speaking well of it.
+_TESTIMONY = re.compile(
+    r"\b(?:i|we)(?:['’]m|['’]ve| am| have)?(?: been| also| mostly| mainly)? (?:use|using) "
+    r"(?:it|this(?: app)?|(?-i:[A-Z]\w+)) (?:for|to|on|as|at|daily|every|all)\b"
+    r"|\b(?:it|app) (?:lets|allows|enables) (?:me|us)\b",
+    re.IGNORECASE,
+)
 
 
 def in_context(item: Item, passages: list[Passage]) -> list[Passage]:
@@ -24,6 +31,8 @@ def in_context(item: Item, passages: list[Passage]) -> list[Passage]:
     may_glow = not is_pressing(item.source) if share is None else share > LOW_RATING
     tones = [passage.tone for passage in passages if passage.tone != "neutral"]
     glowing = share is not None and share >= TOP_RATING
+    if not tones and not glowing and may_glow:
+        glowing = bool(_TESTIMONY.search(item.text)) and not _RESERVATION.search(item.text)
     mood: Tone = tones[0] if tones else "praise" if glowing else "neutral"
     toned, start = [], 0
     for passage in passages:

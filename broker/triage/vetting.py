@@ -35,16 +35,19 @@ def sort_and_vet(
     items = [{passage.item_id for passage in pile} for pile in piles]
     vetter = _Vetter(piles, points, commonplace)
     first_new, passages = int(themes.max()) + 1, [pile[0] for pile in piles]
+    names = commonplace.name_stems
     # What a group with no subject had swallowed gets a second chance among the leftovers.
     for sort in (sort_points, sort_leftovers):
         first = int(themes.max()) + 1
         themes = sort(points, items, themes)
         # A subject shows better in twins together, but nothing unvetted may slip into a vetted theme.
-        fresh = merge_twins(passages, points, np.where(themes >= first, themes, UNSORTED), first)
+        fresh = merge_twins(passages, points, np.where(themes >= first, themes, UNSORTED), first, names)
         themes = np.where(themes >= first, fresh, themes)
         _part_complaints(passages, themes, first)
         vetter.dissolve_hollow(themes, first)
-    themes = merge_twins(passages, points, themes, first_new)
+    # Triplets take a further round, in which the pair must be like the third as a whole.
+    while not np.array_equal(merged := merge_twins(passages, points, themes, first_new, names), themes):
+        themes = merged
     vetter.dissolve_hollow(themes, first_new)  # latecomers can drown a subject
     return np.where((themes == UNSORTED) & vetter.empty_praise, SET_ASIDE, themes)
 

@@ -72,6 +72,15 @@ def test_passages_are_short_ordered_stretches_of_the_text(parts):
         ("I'd love an option to mute it", "complaint"),
         ("Love the ability to mute it", "praise"),
         ("Good morning", "neutral"),
+        ("I'd be lost without it", "praise"),
+        ("I couldn't organize my life without it", "praise"),
+        ("I can't open a note without it freezing", "complaint"),
+        ("We can't renew without it", "complaint"),
+        ("I can't ask for a refund", "complaint"),
+        ("I can't use it without wifi", "complaint"),
+        ("It stores anything that I wish to keep", "neutral"),
+        ("I wish I had found it sooner", "praise"),
+        ("I wish I had a calendar", "complaint"),
     ],
 )
 def test_tone_heeds_negation_and_wishes(text, tone):

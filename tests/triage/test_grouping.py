@@ -95,6 +95,8 @@ def test_praise_needs_a_subject_and_hides_no_complaints(chance):
         (("change pin", "complaint"), ("blocked pin", "complaint"), 0.8, 0, False),  # each is tight
         (("search bar", "complaint"), ("search songs", "praise"), 0.6, 0, False),
         (("search bar", "complaint"), ("shuffle songs", "complaint"), 0.6, 0, False),
+        (("sync phone", "praise"), ("kindle phone", "praise"), 0.6, 0, True),
+        (("", "praise"), ("", "praise"), 0.6, 0, False),  # together they would have no subject
     ],
 )
 def test_one_complaint_in_two_wordings_is_one_theme(chance, first, second, fit, first_new, merged):
@@ -105,6 +107,15 @@ def test_one_complaint_in_two_wordings_is_one_theme(chance, first, second, fit, 
     assert themes.tolist() == [0] * 30 + [0 if merged else 1] * 30
 
 
+def test_the_products_name_makes_no_twins(chance):
+    centres = around(chance, directions(chance, 1), 2, 0.8)
+    points = np.vstack([around(chance, centre, 30, 0.6) for centre in centres])
+    said = passages((30, "acme search", "complaint"), (30, "acme shuffle", "complaint"))
+
+    assert len(set(merge_twins(said, points, np.repeat([0, 1], 30), 0))) == 1
+    assert len(set(merge_twins(said, points, np.repeat([0, 1], 30), 0, {"acm"}))) == 2
+
+
 @pytest.mark.parametrize(
     ("text", "symptom"),
     [
@@ -113,6 +124,8 @@ def test_one_complaint_in_two_wordings_is_one_theme(chance, first, second, fit, 
         ("It won't open my files", None),
         ("It no longer crashes", None),
         ("We pay for seats that we never fill", "the price"),
+        ("I can't skip without premium", "the price"),
+        ("I'd be lost without my notes", None),
         ("It crashed and wiped my notes", "lost data"),
     ],
 )
@@ -129,6 +142,9 @@ def test_a_passage_has_the_gravest_symptom_that_it_reports(text, symptom):
         ("Love it, but weeks start on Sunday.", {}, "complaint"),
         ("Love it. Weeks start on Sunday.", {"rating": 2, "rating_scale": 5}, "neutral"),
         ("Love it. Weeks start on Sunday.", {"source": "support_ticket"}, "neutral"),
+        ("I use it for four shopping lists.", {}, "praise"),
+        ("I use it for lists but they sort oddly.", {}, "neutral"),
+        ("I use it for four shopping lists.", {"source": "support_ticket"}, "neutral"),
         ("Love it. Can weeks start on Monday?", {}, "neutral"),
     ],
 )
