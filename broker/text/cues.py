@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 # A denial reaches over at most three words, and never over punctuation or into a new clause.
 _DENIED_BEFORE = re.compile(
@@ -42,13 +43,17 @@ def cue_pattern(alternatives: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?=\w)(?:{'|'.join(lines)})(?!\w)")
 
 
-def find_cues(pattern: re.Pattern[str], folded: str) -> list[Cue]:
-    return [Cue(found[0], _is_denied(folded, found)) for found in pattern.finditer(folded)]
+# An item's symptom and its severity are sought with the same patterns, one just after the other.
+@lru_cache(maxsize=64)
+def find_cues(pattern: re.Pattern[str], folded: str) -> tuple[Cue, ...]:
+    if not (first := pattern.search(folded)):
+        return ()
+    return tuple(Cue(one[0], _is_denied(folded, one)) for one in pattern.finditer(folded, first.start()))
 
 
 def is_stated(pattern: re.Pattern[str], folded: str) -> bool:
     """Whether the text has one of the phrases, and does not deny it."""
-    return any(not _is_denied(folded, found) for found in pattern.finditer(folded))
+    return any(not cue.denied for cue in find_cues(pattern, folded))
 
 
 def _is_denied(folded: str, found: re.Match[str]) -> bool:

@@ -94,6 +94,7 @@ ASKING = cue_pattern(
 )
 
 
+@lru_cache(maxsize=64)
 def without_compliments(folded: str) -> str:
     """The text less such phrases as "lost without it", in which the words of harm mean none."""
     return _FOND.sub("-", folded)
@@ -106,8 +107,8 @@ def tone_of(text: str) -> Tone:
 # A short item is asked about as a whole, as a passage and as a label.
 @lru_cache(maxsize=8192)
 def _tone(folded: str) -> Tone:
-    folded, compliments = _FOND.subn("-", folded)
-    folded = _IDIOM.sub("-", folded)
+    plain = without_compliments(folded)
+    compliments, folded = plain != folded, _IDIOM.sub("-", plain)
     if is_stated(COMPLAINT, folded) or _LACK.search(folded) or REQUEST.search(folded):
         return "complaint"
     if folded.endswith("?") or ASKING.match(folded):

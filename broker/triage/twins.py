@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence, Set
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -26,14 +27,27 @@ TIGHT_THEME = 0.68
 LEADING_SHARE = 2 / 3
 # Or they have the same two commonest words, each in this share: "Kindle" and "Fire".
 COMMON_SHARE = 1 / 3
-# One commonest word will do where the two are close and this loose, as themes of reviews are.
+# One commonest word will do where the two are close and this loose, as themes of reviews are, and have this
+# share of its uses: "premium" joins two themes, while "song" is in a dozen.
 LOOSE_THEME = 0.6
+OWNED_SHARE = 0.5
 # Nobody acts on a strength's details, so less makes twins of two: this likeness, or a word in this share
 # of each.
 STRENGTH_SPREAD = 0.75
 STRENGTH_SHARE = 0.25
 # Words are counted among this many points, which are in no meaningful order.
 MAX_READ = 6000
+
+
+@dataclass(frozen=True, slots=True)
+class _Words:
+    """How many of a theme's `size` points have each stem."""
+
+    uses: Counter[str]
+    size: int
+
+    def in_share(self, share: float) -> set[str]:
+        return {root for root, count in self.uses.items() if count >= share * self.size}
 
 
 def merge_twins(
@@ -69,9 +83,10 @@ def merge_twins(
     ignored = LIGHT_STEMS | names
 
     @cache
-    def said(theme: int) -> list[set[str]]:
+    def said(theme: int) -> _Words:
         members = np.flatnonzero(themes[:MAX_READ] == theme).tolist()
-        return [subject_stems(passages[point].text) - ignored for point in members]
+        roots = (root for point in members for root in sorted(subject_stems(passages[point].text) - ignored))
+        return _Words(Counter(roots), len(members))
 
     @cache
     def uses() -> Counter[str]:
@@ -82,52 +97,47 @@ def merge_twins(
         close = bool(likeness[*pair] >= TWIN_SPREAD)
         if praised[pair].any() != praised[pair].all():
             return False
-        sides = [said(theme) for theme in pair]
+        one, other = map(said, pair)
         if praised[pair].all():
-            alike = bool(likeness[*pair] >= STRENGTH_SPREAD) or _share_a_word(sides)
-            return alike and _keep_a_subject(sides)
-        if close and spread[*pair] < LOOSE_THEME and _share_commonest(sides, 1):
+            shared = one.in_share(STRENGTH_SHARE) & other.in_share(STRENGTH_SHARE)
+            return bool(likeness[*pair] >= STRENGTH_SPREAD or shared) and _keep_a_subject(one, other)
+        if close and spread[*pair] < LOOSE_THEME and _own_commonest(one, other, uses()):
             return True
         alike_in_symptom = bool((suffers[:, pair] >= SYMPTOM_SHARE).all(axis=1).any())
-        return alike_in_symptom or _share_commonest(sides, 2) or (close and _lead_alike(sides, uses()))
+        return (
+            alike_in_symptom or _share_commonest(one, other, 2) or (close and _lead_alike(one, other, uses()))
+        )
 
     merged, taken = themes.copy(), set[int]()
     for pair in sorted(pairs, key=lambda pair: -likeness[*pair]):
-        # One twin each, or a chain of likenesses would gather all praise into one theme.
+        # One twin each at a time, or a chain of likenesses would gather all praise into one theme.
         if taken.isdisjoint(pair) and are_twins(pair):
             merged[themes == pair[1]] = pair[0]
             taken.update(pair)
     return merged
 
 
-def _keep_a_subject(sides: Sequence[list[set[str]]]) -> bool:
+def _keep_a_subject(one: _Words, other: _Words) -> bool:
     """Whether the two together still have a subject. Without one they would be set aside as empty praise."""
-    uses = Counter(root for side in sides for roots in side for root in roots)
-    return max(uses.values(), default=0) >= SUBJECT_SHARE * sum(map(len, sides))
+    return bool(_Words(one.uses + other.uses, one.size + other.size).in_share(SUBJECT_SHARE))
 
 
-def _share_a_word(sides: Sequence[list[set[str]]]) -> bool:
-    one, other = (Counter(root for roots in side for root in roots) for side in sides)
-    return any(
-        one[root] >= STRENGTH_SHARE * len(sides[0]) and other[root] >= max(1, STRENGTH_SHARE * len(sides[1]))
-        for root in one
+def _share_commonest(one: _Words, other: _Words, count: int) -> bool:
+    """Whether the two have the same `count` commonest words."""
+    first, second = (
+        {root for root, used in side.uses.most_common(count) if used >= COMMON_SHARE * side.size}
+        for side in (one, other)
     )
+    return len(first) == count and first == second
 
 
-def _share_commonest(sides: Sequence[list[set[str]]], count: int) -> bool:
-    """Whether the two sides have the same `count` commonest words."""
-    commonest = []
-    for side in sides:
-        uses = Counter(root for roots in side for root in sorted(roots))
-        commonest.append({root for root, used in uses.most_common(count) if used >= COMMON_SHARE * len(side)})
-    return len(commonest[0]) == count and commonest[0] == commonest[1]
+def _own_commonest(one: _Words, other: _Words, uses: Counter[str]) -> bool:
+    if not _share_commonest(one, other, 1):
+        return False
+    ((root, count),) = one.uses.most_common(1)
+    return count + other.uses[root] >= OWNED_SHARE * uses[root]
 
 
-def _lead_alike(sides: Sequence[list[set[str]]], uses: Counter[str]) -> bool:
-    one, other = (Counter(root for roots in side for root in roots) for side in sides)
-    return any(
-        one[root] >= LEADING_SHARE * len(sides[0])
-        and other[root] >= max(1, LEADING_SHARE * len(sides[1]))
-        and one[root] + other[root] >= LEADING_SHARE * uses[root]
-        for root in one
-    )
+def _lead_alike(one: _Words, other: _Words, uses: Counter[str]) -> bool:
+    leading = one.in_share(LEADING_SHARE) & other.in_share(LEADING_SHARE)
+    return any(one.uses[root] + other.uses[root] >= LEADING_SHARE * uses[root] for root in leading)

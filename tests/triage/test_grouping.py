@@ -107,6 +107,17 @@ def test_one_complaint_in_two_wordings_is_one_theme(chance, first, second, fit, 
     assert themes.tolist() == [0] * 30 + [0 if merged else 1] * 30
 
 
+@pytest.mark.parametrize(("elsewhere", "merged"), [(0, True), (100, False)])
+def test_one_word_joins_loose_themes_unless_the_rest_of_the_store_says_it_too(chance, elsewhere, merged):
+    centres = around(chance, directions(chance, 1), 2, 0.8)
+    points = np.vstack([*(around(chance, centre, 30, 0.5) for centre in centres), directions(chance, 100)])
+    half = [(15, "premium", "complaint"), (15, "", "complaint")]
+    said = passages(*half, *half, (elsewhere, "premium", "neutral"), (100 - elsewhere, "", "neutral"))
+
+    themes = merge_twins(said, points, np.repeat([0, 1, UNSORTED], [30, 30, 100]), 0)
+    assert (themes[0] == themes[30]) == merged
+
+
 def test_the_products_name_makes_no_twins(chance):
     centres = around(chance, directions(chance, 1), 2, 0.8)
     points = np.vstack([around(chance, centre, 30, 0.6) for centre in centres])
