@@ -25,7 +25,7 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The generated reference and the README's picture.
+# The generated reference and the docs' pictures.
 docs: $(READY)
 	$(BIN)/python -m tests.docs.reference
 	$(BIN)/python -m tests.docs.picture

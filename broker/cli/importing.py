@@ -1,5 +1,7 @@
 """`feedback-broker import`."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -96,6 +98,9 @@ def import_command(
         raise click.UsageError("Name a file or a folder.")
     if not paths:
         return _refresh_and_list(dry_run, as_json)
+    # An import makes many objects and few cycles, and the process ends with it.
+    gc.set_threshold(200_000, 20, 20)
+    atexit.register(gc.freeze)
 
     from broker.cli import import_report as report
     from broker.ingest.mapping import Choices

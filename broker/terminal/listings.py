@@ -138,7 +138,8 @@ def rebuild_report(rebuilt: Rebuilt) -> RenderableType:
         f"{len(rebuilt.kept) - len(changed):,} of them unchanged; {len(rebuilt.new):,} new, "
         f"{len(rebuilt.ended):,} ended.\n"
         f"{rebuilt.moved:,} of {counted(rebuilt.item_count, 'item')} changed main theme. "
-        f"Unsorted: {rebuilt.unsorted_before:,} before, {rebuilt.unsorted:,} after."
+        f"Unsorted: {rebuilt.unsorted_before:,} before, {rebuilt.unsorted:,} after. "
+        f"Embedder: {rebuilt.embedder}."
     )
     return Group(table, _BLANK, summary) if table.row_count else summary
 
