@@ -45,7 +45,7 @@ class ThemeTable:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         themes, unsorted = self._listed.themes, self._listed.unsorted
         share = unsorted / max(1, self._listed.item_count)
-        filler = f", {self._listed.set_aside:,} of them empty praise or filler" * bool(self._listed.set_aside)
+        filler = f", {self._listed.set_aside:,} of them only filler" * bool(self._listed.set_aside)
         yield Text.assemble((self._title, "bold"), f" · {unsorted:,} unsorted ({share:.0%}){filler}")
         if not themes:
             yield Text("\nNo items are alike enough to form a theme yet. Import more feedback.")

@@ -27,10 +27,12 @@ TIGHT_THEME = 0.68
 LEADING_SHARE = 2 / 3
 # Or they have the same two commonest words, each in this share: "Kindle" and "Fire".
 COMMON_SHARE = 1 / 3
-# One commonest word will do where the two are close and this loose, as themes of reviews are, and have this
-# share of its uses: "premium" joins two themes, while "song" is in a dozen.
+# One commonest word will do where the two are this loose, as themes of reviews are, and have this share of
+# its uses: "premium" joins two themes, while "song" is in a dozen. They must be closer than other twins,
+# or "invoice" would join the complaints about its delivery to those about its layout.
 LOOSE_THEME = 0.6
 OWNED_SHARE = 0.5
+ONE_WORD_SPREAD = 0.9
 # Nobody acts on a strength's details, so less makes twins of two: this likeness, or a word in this share
 # of each.
 STRENGTH_SPREAD = 0.75
@@ -101,7 +103,8 @@ def merge_twins(
         if praised[pair].all():
             shared = one.in_share(STRENGTH_SHARE) & other.in_share(STRENGTH_SHARE)
             return bool(likeness[*pair] >= STRENGTH_SPREAD or shared) and _keep_a_subject(one, other)
-        if close and spread[*pair] < LOOSE_THEME and _own_commonest(one, other, uses()):
+        is_loose_and_near = spread[*pair] < LOOSE_THEME and likeness[*pair] >= ONE_WORD_SPREAD
+        if is_loose_and_near and _own_commonest(one, other, uses()):
             return True
         alike_in_symptom = bool((suffers[:, pair] >= SYMPTOM_SHARE).all(axis=1).any())
         return (

@@ -35,10 +35,10 @@ def _run(row, cells, colour, bold, reverse, has_sparks):
 
     if reverse:
         yield box(cells[0][0], len(cells), 0, CELL_HEIGHT, colour)
-    for kind, group in groupby(cells, lambda cell: _kind(cell[1].data)):
+    for kind, group in groupby(cells, lambda cell: _kind(cell[1].data, has_sparks)):
         group = list(group)
         column, word = group[0][0], "".join(cell.data for _, cell in group)
-        if kind == "bar" or (kind == "spark" and not word.strip("█") and not has_sparks):
+        if kind == "bar":
             yield box(column, sum((ord("▐") - ord(block)) / 8 for block in word), 3, CELL_HEIGHT - 6, colour)
         elif kind == "spark":
             for step, block in enumerate(word):
@@ -55,7 +55,7 @@ def _run(row, cells, colour, bold, reverse, has_sparks):
             yield f'<text {place} fill="{PAPER if reverse else colour}"{weight}>{escape(word)}</text>'
 
 
-def _kind(character):
+def _kind(character, has_sparks):
     if "▁" <= character <= "▏":
-        return "spark" if character <= "█" else "bar"
+        return "spark" if has_sparks else "bar"
     return character if character in (" ", "─", "│") else "word"

@@ -107,9 +107,11 @@ def test_one_complaint_in_two_wordings_is_one_theme(chance, first, second, fit, 
     assert themes.tolist() == [0] * 30 + [0 if merged else 1] * 30
 
 
-@pytest.mark.parametrize(("elsewhere", "merged"), [(0, True), (100, False)])
-def test_one_word_joins_loose_themes_unless_the_rest_of_the_store_says_it_too(chance, elsewhere, merged):
-    centres = around(chance, directions(chance, 1), 2, 0.8)
+@pytest.mark.parametrize(
+    ("near", "elsewhere", "merged"), [(0.8, 0, True), (0.8, 100, False), (0.73, 0, False)]
+)
+def test_one_word_joins_loose_themes_only_where_they_are_near_and_own_it(chance, near, elsewhere, merged):
+    centres = around(chance, directions(chance, 1), 2, near)
     points = np.vstack([*(around(chance, centre, 30, 0.5) for centre in centres), directions(chance, 100)])
     half = [(15, "premium", "complaint"), (15, "", "complaint")]
     said = passages(*half, *half, (elsewhere, "premium", "neutral"), (100 - elsewhere, "", "neutral"))
