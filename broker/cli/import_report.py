@@ -6,6 +6,7 @@ from broker.ingest.changes import FileChanges
 from broker.ingest.folders import spelled
 from broker.ingest.table_changes import TableChanges
 from broker.terminal.cleaning import one_line
+from broker.triage.wording import counted
 from broker.workflows.import_summary import skips, summarise
 from broker.workflows.revisions import ImportOutcome
 from broker.workflows.watching import Refreshed
@@ -24,7 +25,7 @@ def files_lines(files: Sequence[FileChanges]) -> Iterator[str]:
         layout = (reading.format, *reading.mapping.items())
         if layout in shown:
             yield one_line(
-                f"{reading.name}: {_counted(len(reading.records), 'item')}, read like {shown[layout]}"
+                f"{reading.name}: {counted(len(reading.records), 'item')}, read like {shown[layout]}"
             )
         else:
             shown[layout] = reading.name
@@ -47,7 +48,7 @@ def tables_lines(files: Sequence[TableChanges]) -> Iterator[str]:
             yield from _cautions(file)
             continue
         yield one_line(
-            f"{reading.name} ({reading.format}): {_counted(len(reading.rows), 'row')} of {reading.kind.name}"
+            f"{reading.name} ({reading.format}): {counted(len(reading.rows), 'row')} of {reading.kind.name}"
         )
         width = max(map(len, [*reading.mapping, "not read"]))
         # A column that is called as its field needs no line of its own.
@@ -114,7 +115,7 @@ def short_table_lines(file: TableChanges) -> Iterator[str]:
 def closing_lines(outcome: ImportOutcome) -> Iterator[str]:
     themes, total = outcome.themes, outcome.item_count
     was_read = outcome.files or outcome.tables
-    counts = summarise([outcome]).counts if was_read else f"{_counted(outcome.removed, 'item')} removed"
+    counts = summarise([outcome]).counts if was_read else f"{counted(outcome.removed, 'item')} removed"
     if not outcome.is_stored:
         yield f"Dry run, so nothing was stored. It would be: {counts}."
     else:
@@ -122,7 +123,7 @@ def closing_lines(outcome: ImportOutcome) -> Iterator[str]:
     yield from (one_line(f"Warning: {warning}") for warning in outcome.warnings)
     if themes and total:
         yield (
-            f"{_counted(total, 'item')} in all, in {_counted(themes.theme_count, 'theme')}; "
+            f"{counted(total, 'item')} in all, in {counted(themes.theme_count, 'theme')}; "
             f"{themes.unsorted:,} ({themes.unsorted / total:.0%}) unsorted."
         )
     elif themes:
@@ -154,7 +155,3 @@ def _cautions(file: FileChanges | TableChanges) -> Iterator[str]:
 
 def _entry(name: str, value: str, width: int = 17) -> str:
     return f"    {name:<{width}} {one_line(value)}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

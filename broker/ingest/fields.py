@@ -46,7 +46,7 @@ class FieldReader:
         cells = [row.cells.get(column.name) if column else None for row in self._table.rows]
         if self._mapping.is_our_export:
             return cells
-        spelled = {cell: _one_spelling(cell) for cell in set(cells) if cell and not is_placeholder(cell)}
+        spelled = {cell: one_spelling(cell) for cell in set(cells) if cell and not is_placeholder(cell)}
         return [spelled.get(cell or "") for cell in cells]
 
     def labels(self, field: str) -> list[str | None]:
@@ -211,7 +211,7 @@ class FieldReader:
         self.warnings.append(f"The {field} on {where} {problem} ({example}) and was left empty{remedy}.")
 
 
-def _one_spelling(cell: str) -> str:
+def one_spelling(cell: str) -> str:
     return unicodedata.normalize("NFC", " ".join(cell.split()))
 
 

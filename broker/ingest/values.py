@@ -5,7 +5,6 @@ As with feedback, a value that cannot be read never costs its row: it stays empt
 
 import datetime
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -15,7 +14,7 @@ from broker.ingest import cells as cell_readers
 from broker.ingest.cells import read_figure, read_id, read_list
 from broker.ingest.columns import Column
 from broker.ingest.dates import DateOrder, is_date
-from broker.ingest.fields import FieldReader
+from broker.ingest.fields import FieldReader, one_spelling
 from broker.ingest.kinds import Field, Kind
 from broker.ingest.mapping import ColumnMapping
 from broker.ingest.spellings import Spellings
@@ -53,9 +52,9 @@ class ValueReader:
             case "ids":
                 return self._each(name, cells, lambda cell: tuple(map(read_id, read_list(cell))))
             case "words":
-                return self._each(name, cells, _one_line)
+                return self._each(name, cells, one_spelling)
             case "choice":
-                words = self._each(name, cells, _one_line)
+                words = self._each(name, cells, one_spelling)
                 return list(map(Spellings(words).usual, words))
             case "text":
                 return [cell and (tidy(cell) or None) for cell in cells]
@@ -64,7 +63,9 @@ class ValueReader:
                 return self._each(name, cells, lambda cell: read_list(cell, separators))
             case "label":
                 table = self._kind.table.name
-                return self._each(name, cells, lambda c: cell_readers.read_label(table, name, _one_line(c)))
+                return self._each(
+                    name, cells, lambda c: cell_readers.read_label(table, name, one_spelling(c))
+                )
             case "domain":
                 return self._each(name, cells, cell_readers.read_domains)
             case "day":
@@ -75,7 +76,7 @@ class ValueReader:
                 reader = self._feedback_reader("revenue", column, cells)
                 return self._taken_from(reader, "revenue", name, reader.revenues())
             case "arm":
-                return [cell and _either(self._figure(cell), _one_line(cell)) for cell in cells]
+                return [cell and _either(self._figure(cell), one_spelling(cell)) for cell in cells]
             case "carried points":
                 return self._each(name, cells, self._carried_points)
             case "carried ids":
@@ -157,7 +158,7 @@ class ValueReader:
             elif field.form == "week" and re.fullmatch(r"\d{1,9}", read_id(cell)):
                 values.append(int(read_id(cell)))
             else:
-                values.append(_one_line(cell))
+                values.append(one_spelling(cell))
         return values
 
     def _feedback_reader(self, field: str, column: str, cells: Cells) -> FieldReader:
@@ -199,12 +200,8 @@ def _without_not_yet(cells: Cells) -> Cells:
     return [None if cell and cell.lower() in _NOT_YET else cell for cell in cells]
 
 
-def _one_line(cell: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(cell.split()))
-
-
 def _own_id(cell: str) -> str | None:
-    return None if _ROUNDED_ID.fullmatch(cell) else read_id(_one_line(cell))
+    return None if _ROUNDED_ID.fullmatch(cell) else read_id(one_spelling(cell))
 
 
 def _either(figure: float | None, words: str) -> float | str:

@@ -1,6 +1,7 @@
 """Triage results as the PM reads them. Each shows all that the agent is given, in Markdown."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import get_args
 
 from broker.protocol import Content
 from broker.triage import records
@@ -10,7 +11,7 @@ from broker.triage.markdown import inline_text, markdown_table
 from broker.triage.standing import amount, asker_line, reach_lines, trend_line
 from broker.triage.wording import counted
 
-_SEVERITIES: tuple[records.Severity, ...] = ("critical", "high", "medium", "low")
+_SEVERITIES: tuple[records.Severity, ...] = get_args(records.Severity)
 
 
 def theme_list(listed: records.ThemeList) -> Content:
